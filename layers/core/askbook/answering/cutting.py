@@ -25,7 +25,10 @@ def passage_blocks(blocks: Sequence[Block], focus: int, line: str, size: int) ->
         kept = _around(blocks, units, focus, size)
         # What follows an example may say that it is a bad one.
         following = next((unit for unit in units if unit[0] == kept[-1] + 1), [])
-        if blocks[kept[-1]].kind == "code" and _length(blocks, following) <= _LONGEST_REMARK:
+        is_remark = blocks[kept[-1]].kind == "code" and _length(blocks, following) <= _LONGEST_REMARK
+        # A short start, such as an error without its fix, is worth a longer passage.
+        is_start = 2 * _length(blocks, kept) < size and _length(blocks, kept + following) <= 2 * size
+        if is_remark or is_start:
             kept += following
     else:
         # Without a limit, a page made only of lead-ins would be one group.

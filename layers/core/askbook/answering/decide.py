@@ -84,16 +84,16 @@ def subject_signals(ranking: Ranking) -> Signals:
         return {}
     query, best = ranking.query, ranking.candidates[:_BEST]
     cosines = [candidate.signals["cosine"] for candidate in ranking.candidates]
+    nearest = max((each.signals["cosine"] + each.signals["question"]) / 2 for each in ranking.candidates)
     rarest = query.vocabulary.rarest
     return {
         "bias": 1.0,
-        "cosine": max((each.signals["cosine"] + each.signals["question"]) / 2 for each in ranking.candidates),
+        "cosine": max(nearest, ranking.subject_cosine),
         "peak": min((max(cosines) - median(cosines)) / max(1 - median(cosines), 0.01), weights.CLEAR_PEAK),
         "literal": float(any(candidate.signals.get("literal") for candidate in best)),
         "coverage": max(query.coverage(query.words_in(candidate.chunk)) for candidate in best),
         "strength": math.log1p(max(candidate.keyword for candidate in best) / rarest),
         "unknown": query.unknown,
-        "follows_on": max(weighted(weights.FOLLOW_UP, ranking.follow_up_signals), 0.0),
         # A book on many subjects has something near any question, so a near passage means less there.
         "cohesion": math.log(min(query.vocabulary.cohesion or 1.0, weights.ONE_SUBJECT) / weights.ONE_SUBJECT),
     }

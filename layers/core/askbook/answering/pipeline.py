@@ -104,11 +104,11 @@ def search(question: Question, models: Models, top_k: int, guard: SpendingGuard 
 def _trace(
     plan: Plan, ranking: Ranking, context: Context, verdict: Verdict, writing: Writing, notes: Sequence[str]
 ) -> Trace:
-    query, drafts = plan.search.query, writing.drafts
+    query, paste, drafts = plan.search.query, plan.search.paste, writing.drafts
     steps = [
         f"Searched for: {ranking.query.text}",
         *([f"The synonyms added: {', '.join(query.synonyms)}."] if query.synonyms else []),
-        *(f"Searched for a line of the paste: {line.text}" for line in plan.search.lines),
+        *(f"A telling line of the paste: {line}" for line in (paste.error.text.splitlines() if paste else ())),
         *(notes or [f"With no model, the decision is {verdict.outcome!r}."]),
         *(step for draft in drafts for step in (draft.step, *(f"Searched for: {text}" for text in draft.searches))),
     ]

@@ -18,6 +18,7 @@ class Plan:
     question: Question
     search: Search
     request: Request | None = None
+    guessed: bool = False  # the request was known only by its likeness to an example
     names_subject: bool = False  # the request says what it is about, so its search finds that
     page: PageEntry | None = None  # the reader's
     selected: Chunk | None = None  # the chunk in which the selection starts, if the book holds it

@@ -60,6 +60,9 @@ def quote(
         owner.chunk_index < chunk.chunk_index or (owner is chunk and is_heading) for _, owner, is_heading in owned
     )
     focus = min(max(start - chunk.continues + (line.block if line else 0), 0), len(owned) - 1)
+    # Any part of a long section matches a question that its heading asks, and the answer is likeliest at its start.
+    is_asked = query.coverage(query.analyser.words(chunk.section_title)) > query.coverage(line.words if line else ())
+    focus = 0 if is_asked and chunks is not steps and not blocks_of(chunk)[0].term else focus
     unread = range(len(owned))
     if shown is not None:
         unread = _first_unread([block for block, _, _ in owned], max(start - chunk.continues, 0), shown)
@@ -157,6 +160,22 @@ def is_in(block: Block, shown: str) -> bool:
 def is_repeat(block: Block, shown: str) -> bool:
     """A short block, such as a command, may rightly recur."""
     return len(block.text) > _SHORT_BLOCK and is_in(block, shown)
+
+
+def without_repeats(quotation: Quotation, shown: str) -> Quotation:
+    """A gap stands for each run of blocks that were shown word for word. A warning stays with what it warns of."""
+    # A step may be the same in two procedures, and neither is whole without it.
+    has_new_steps = any(block.step and as_shown(block) not in shown for block in quotation.blocks)
+
+    def is_read(block: Block) -> bool:
+        is_needed = block.warning or (has_new_steps and (block.step or block.nested))
+        return block is GAP or (as_shown(block) in shown and not is_needed)
+
+    kept: list[Block] = []
+    for read, blocks in groupby(quotation.blocks, is_read):
+        run = list(blocks)
+        kept += [GAP] if read and any(is_repeat(block, shown) for block in run) else run
+    return replace(quotation, blocks=tuple(kept))
 
 
 def _first_unread(blocks: Sequence[Block], start: int, shown: str) -> range:

@@ -45,7 +45,7 @@ def with_typed_request(plan: Plan, ranking: Ranking, guard: SpendingGuard) -> Pl
     for example in within:
         found[example] = max(found.get(example, 0.0), len(folded_example(example).split()) / len(said))
         # Whatever a reader says before a closing thanks, it is no question unless the book has something like it.
-        if examples[example] == "thanks" and " ".join(said).endswith(folded_example(example)) and not asks:
+        if examples[example] == "thanks" and folded_example(example) in " ".join(said[-3:]) and not asks:
             found[example] = max(found[example], weights.LIKE_AN_EXAMPLE)
     nearest = max(found, key=found.__getitem__, default=None)
     if nearest is None or found[nearest] < max(weights.LIKE_AN_EXAMPLE, in_book + weights.AHEAD_OF_THE_BOOK):
@@ -53,4 +53,4 @@ def with_typed_request(plan: Plan, ranking: Ranking, guard: SpendingGuard) -> Pl
     # Its own words found nothing that it is about, so the subject at hand is searched in their place.
     needs_subject = plan.search.subject and examples[nearest] not in (*REPLIES, "solved", "stuck")
     search = replace(plan.search, needs_subject=True) if needs_subject else plan.search
-    return replace(plan, request=examples[nearest], search=search)
+    return replace(plan, request=examples[nearest], guessed=True, search=search)

@@ -4,12 +4,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from askbook.answering.plan import Plan
-from askbook.answering.quoting import Quotation, as_shown, asks_for_all_steps, is_in, is_repeat, quote
+from askbook.answering.quoting import Quotation, as_shown, asks_for_all_steps, is_in, is_repeat, quote, without_repeats
 from askbook.answering.selection import as_chunk
 from askbook.domain.book import Block
 from askbook.domain.chunks import Chunk
 from askbook.domain.index import Index
 from askbook.domain.messages import Phrase
+from askbook.domain.trace import Candidate
 from askbook.retrieval import weights
 from askbook.retrieval.query import Query, build_query
 from askbook.retrieval.search import Ranking
@@ -41,40 +42,55 @@ def select(plan: Plan, ranking: Ranking, wanted: Sequence[Chunk] | None, index: 
         selection = as_chunk(plan.question.selection or "", plan.selected, plan.messages.text(Phrase.YOUR_SELECTION))
         quoted = quote(selection, [], ranking.query, USUAL_SIZE)
         return Context((quoted,), chunks=(selection,) if plan.request else (), selection=selection)
-    if wanted is None:
-        return _from_search(plan, ranking, index)
+    return _from_search(plan, ranking, index) if wanted is None else _for_a_request(plan, ranking, wanted, index)
+
+
+def _for_a_request(plan: Plan, ranking: Ranking, wanted: Sequence[Chunk], index: Index) -> Context:
+    """The first of what it is about that the reader has not seen yet. A selection is always shown in its place."""
     chosen: list[Quotation] = []
     for chunk in wanted:
-        is_new = not _is_covered(chunk, chosen) and all(chunk.section != each.chunk.section for each in chosen)
-        if is_new and len(chosen) < _MOST_FOR_A_REQUEST:
-            page, shown = index.page_chunks([chunk.page_id]), plan.shown if plan.request == "more" else None
-            chosen.append(
-                quote(chunk, page, ranking.query, USUAL_SIZE, shown=None if chunk is plan.selected else shown)
-            )
-    return Context(tuple(chosen), pointed_at=True, chunks=tuple(wanted))
+        if len(chosen) == _MOST_FOR_A_REQUEST:
+            break
+        shown = "" if chunk is plan.selected else plan.shown + _text_of(chosen)
+        is_new = not was_shown(chunk, shown) and not _is_covered(chunk, chosen)
+        if is_new and all(chunk.section != each.chunk.section for each in chosen):
+            rest = shown if plan.request == "more" and chunk is not plan.selected else None
+            quotation = quote(chunk, index.page_chunks([chunk.page_id]), ranking.query, USUAL_SIZE, shown=rest)
+            chosen.append(without_repeats(quotation, shown))
+    seen = wanted[0] if wanted and not chosen else None
+    return Context(tuple(chosen), pointed_at=True, chunks=tuple(wanted), seen=seen)
 
 
 def _from_search(plan: Plan, ranking: Ranking, index: Index) -> Context:
     """The best passage that the reader has not seen yet, and up to two more that come close to it."""
     chosen = list(_about_selection(plan, ranking, index))
     pointed_at, best = bool(chosen), None
-    seen = next((each.chunk for each in ranking.candidates[:1] if was_shown(each.chunk, plan.shown)), None)
-    subject = plan.search.subject if ranking.follows_on else None
+    # It is no use to send a reader who is stuck back to what did not help.
+    first = ranking.candidates[:1] if plan.request != "stuck" else ()
+    seen = next((each.chunk for each in first if was_shown(each.chunk, plan.shown)), None)
+    if seen and ranking.follows_on:  # it may well be the answer, so the bar for others is not lowered
+        best = ranking.candidates[0].final
     for candidate in ranking.candidates:
         chunk = candidate.chunk
         if len(chosen) == MOST_QUOTED or (best is not None and candidate.final < best - weights.WORTH_ADDING):
             break
         # Old text is no addition to a current answer, nor is another subject to one that was shown already.
         is_old = (chosen or seen) and candidate.signals["outdated"]
-        strays = seen and subject and not subject.coverage(subject.words_in(chunk))
+        strays = seen and _strays(candidate, ranking)
         if not (is_old or strays or _is_covered(chunk, chosen) or was_shown(chunk, plan.shown)):
-            query = _query_of(candidate.query, plan, ranking)
-            quotation = _passage(chunk, query, index, USUAL_SIZE, plan.shown + _text_of(chosen))
+            shown = plan.shown + _text_of(chosen)
+            quotation = _passage(chunk, ranking.query, index, USUAL_SIZE, shown)
             # A new chunk can lie in a procedure or an example that was shown, which its passage would repeat.
-            if not _is_mostly_in(quotation.blocks, plan.shown):
-                chosen.append(quotation)
+            if not _is_mostly_in(quotation.blocks, shown):
+                chosen.append(without_repeats(quotation, shown))
                 best = candidate.final if best is None else best
     return Context(tuple(chosen), pointed_at, seen=None if pointed_at else seen)
+
+
+def _strays(candidate: Candidate, ranking: Ranking) -> bool:
+    """Whether it is neither on a follow-up's subject nor a near rival of the best match."""
+    is_behind = ranking.candidates[0].final - candidate.final > weights.RANKING["subject"]
+    return ranking.follows_on and is_behind and candidate.chunk.chunk_id not in ranking.on_subject
 
 
 def for_a_model(
@@ -155,7 +171,3 @@ def _text_of(quotations: Sequence[Quotation]) -> str:
 def _about_selection(plan: Plan, ranking: Ranking, index: Index) -> Iterator[Quotation]:
     if plan.selected and plan.question.selection and ranking.follows_on:
         yield _passage(plan.selected, build_query(plan.question.selection[:200], index), index, USUAL_SIZE)
-
-
-def _query_of(text: str, plan: Plan, ranking: Ranking) -> Query:
-    return next((line for line in plan.search.lines if line.text == text), ranking.query)

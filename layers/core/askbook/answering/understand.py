@@ -9,8 +9,7 @@ from askbook.answering.selection import origin_of
 from askbook.domain.index import Index
 from askbook.domain.messages import Messages
 from askbook.domain.questions import Question, is_blank
-from askbook.retrieval import weights
-from askbook.retrieval.pastes import telling_lines
+from askbook.retrieval.pastes import paste_in
 from askbook.retrieval.query import build_query
 from askbook.retrieval.scope import includes, locale_of, page_asked_on, scope_of
 from askbook.retrieval.search import Search
@@ -33,15 +32,15 @@ def understand(question: Question, index: Index) -> Plan:
     cited = conversation.last_cited(history, index, scope)
     if not cited and (earlier := conversation.last_selection(history)):
         cited = tuple(filter(None, [origin_of(earlier, index, scope, page)]))
+    last = ""
     if question.selection:
         place = heading_path(selected.title, selected.headings) if selected else ""
         subject, pages = f"{place} {question.selection}", [selected.page_id] if selected else []
     elif request == "compare":
         subject, pages = " ".join(conversation.subjects(history, messages)[-2:]), []
     else:
-        subject = conversation.current_subject(history, messages, index)
+        subject, last = conversation.current_subject(history, messages, index)
         pages = [chunk.page_id for chunk in cited]
-    subject_weight = weights.LAST_SUBJECT if subject else 0.0
     if page and request and not subject:
         subject, pages = page.title, [page.page_id]
 
@@ -50,16 +49,15 @@ def understand(question: Question, index: Index) -> Plan:
     other_language = not request and is_foreign(question.text, language, index.catalog)
     # A filter may lead to another locale.
     searched = scope.locale or (index.catalog.by_id[scope.page_ids[0]].locale if scope.page_ids else locale)
-    pasted = [question.text, "" if selected else question.selection or ""]
     search = Search(
         query=build_query(question.text, index),
         scope=scope,
-        subject=build_query(subject.strip()[:_LONGEST_SUBJECT], index) if subject.strip() else None,
-        subject_weight=subject_weight,
-        subject_pages=tuple(dict.fromkeys(pages)),
+        subject=build_query(f"{subject} {last}".strip()[:_LONGEST_SUBJECT], index) if subject.strip() else None,
+        opening=subject.strip()[:_LONGEST_SUBJECT],
+        cited_pages=tuple(dict.fromkeys(pages)),
         selected=bool(question.selection),
         needs_subject=bool(request),
-        lines=telling_lines("\n".join(pasted), index),
+        paste=None if selected else paste_in("" if request else question.text, question.selection, index),
         page=page.page_id if page else "",
         english=is_english(language) and not other_language,
         translated=searched in index.catalog.needs.other,

@@ -30,6 +30,7 @@ _NEEDS_A_MODEL: dict[Request | None, Phrase] = {
     "hint": Phrase.TASK_HINT,
     "translate": Phrase.TASK_TRANSLATE,
 }
+_EXPLAINING = ("explain", "simplify")
 _HAS_NOTHING: dict[Request | None, Phrase] = {"more": Phrase.THAT_IS_ALL, "code": Phrase.NO_CODE}
 
 
@@ -40,8 +41,9 @@ def write(
     messages, request, citations = plan.messages, plan.request, Citations()
     if request in REPLIES or request == "solved":
         return conversational(REPLIES.get(str(request), Phrase.THANKS), messages)
-    # A selection cannot be explained, but the text around it can be shown.
-    is_shown_in_place = request == "explain" and plan.question.selection and context.quoted and not context.selection
+    # Nothing can be explained, but there may be text to show: around a selection, or further on for a loose request.
+    has_text = (request == "explain" and plan.question.selection) or (request in _EXPLAINING and plan.guessed)
+    is_shown_in_place = has_text and context.quoted and not context.selection
     if request in _NEEDS_A_MODEL and not is_shown_in_place:
         return _needs_a_model(plan, context, fallback)
     if (request == "stuck" and not plan.question.selection and not plan.question.history) or (
@@ -52,12 +54,13 @@ def write(
     if request in ("outline", "contents") and context.chunks:
         rest = [MARK] if len(context.chunks) > MOST_IN_AN_OUTLINE else []
         blocks = [render.outline(context.chunks[:MOST_IN_AN_OUTLINE], citations, ranking), *rest]
-    elif not context.quoted and request in _HAS_NOTHING:
-        return nothing_to_add(_HAS_NOTHING[request], plan, index)
     elif not context.quoted and context.seen:
         return Answer("insufficient_context", seen, related=links_to([context.seen]), nothing_to_add=True)
+    elif not context.quoted and request in _HAS_NOTHING:
+        return nothing_to_add(_HAS_NOTHING[request], plan, index)
     elif verdict.outcome == "refuse":
-        return replace(refusal(plan, index, (), fallback), off_subject=verdict.off_subject)
+        nearest = plan.cited if ranking.follows_on and not verdict.off_subject else ()
+        return replace(refusal(plan, index, nearest, fallback), off_subject=verdict.off_subject)
     else:
         opening = [literal(messages.text(Phrase.NOT_SURE))] if verdict.outcome == "closest" else []
         blocks = [*opening, *render.passages(context.quoted, citations, ranking, index.catalog, messages)]

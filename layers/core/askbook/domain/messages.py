@@ -104,17 +104,17 @@ class Phrase(Enum):
     LIKE_HELLO = "server.likeHello", "hi | hello | hey | hi there | hello there | good morning"
     LIKE_THANKS = "server.likeThanks", "thanks | thank you | thanks a lot | thx | cheers | 👍 | 🙏"
     LIKE_BYE = "server.likeBye", "bye | goodbye"
-    LIKE_ABOUT = "server.likeAbout", "what can you do | who are you | what can I ask you"
+    LIKE_ABOUT = "server.likeAbout", "what can you do | who are you"
     LIKE_SOLVED = (
         "server.likeSolved",
-        "that fixed it | that did it | it works now | nice one | perfect, that helped | ok, got it | much appreciated"
+        "that fixed it | it works now | nice one | perfect, that helped | ok, got it | much appreciated"
         " | that makes sense",
     )
     LIKE_STUCK = (
         "server.likeStuck",
         "it doesn't work | still not working | how do I fix that | that didn't help | did that, no change",
     )
-    LIKE_MORE = "server.likeMore", "more | tell me more | go on | and then? | anything else? | continue"
+    LIKE_MORE = "server.likeMore", "more | tell me more | more detail | go on | and then? | anything else? | continue"
     LIKE_OUTLINE = (
         "server.likeOutline",
         "summarise this page | sum up the chapter | what is this page about | who is this page for",
@@ -125,7 +125,7 @@ class Phrase(Enum):
         "server.likeSimplify",
         "explain that more simply | simpler please | I don't understand | give me an analogy",
     )
-    LIKE_CODE = "server.likeCode", "show me the code | can you show an example"
+    LIKE_CODE = "server.likeCode", "show me | show me the code | can you show an example"
     LIKE_QUIZ = "server.likeQuiz", "quiz me | test me"
     LIKE_HINT = "server.likeHint", "give me a hint | a hint for"
     LIKE_COMPARE = "server.likeCompare", "compare the two | what is the difference between them"

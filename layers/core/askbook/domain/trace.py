@@ -12,7 +12,6 @@ class Candidate:
     """A chunk that a search found, with its scores."""
 
     chunk: Chunk
-    query: str  # the text that found it: the question, or a line of a paste
     cosine: float | None  # None when only keywords were searched
     keyword: float
     signals: Mapping[str, float] = field(default_factory=dict)  # what the ranking weighs

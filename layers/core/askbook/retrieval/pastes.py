@@ -1,26 +1,47 @@
 """Finds the lines of a pasted log or traceback that carry its error."""
 
 from collections import Counter
+from dataclasses import dataclass
 
 from askbook.domain.index import Index
 from askbook.retrieval.query import Query, build_query
 from askbook.text.keywords import vocabularies
 
 _MOST_LINES = 3
-_FEWEST_WORDS = 2
+_MOST_DIGITS = 4  # in a word; one with more is a time, an address or an id
 
 
-def telling_lines(text: str, index: Index) -> tuple[Query, ...]:
+@dataclass(frozen=True, slots=True)
+class Paste:
+    whole: Query  # with the words that the reader typed beside it
+    error: Query
+
+
+def paste_in(text: str, selection: str | None, index: Index) -> Paste | None:
+    """A question of several lines is a paste, and so is a `selection` that the book does not hold."""
+    if selection:
+        whole, error = f"{text}\n{selection}".strip(), f"{text}\n{_telling_lines(selection, index)}".strip()
+    else:
+        whole, error = text, _telling_lines(text, index) if "\n" in text.strip() else ""
+    return Paste(build_query(whole, index), build_query(error, index)) if error else None
+
+
+def _telling_lines(paste: str, index: Index) -> str:
     """Those whose words are rare in the paste and present in the book. Frames and prefixes repeat, so they lose."""
     vocabulary = vocabularies(index)[0]
-    lines = {line.strip(): set(vocabulary.analyser.words(line)) for line in text.splitlines() if line.strip()}
+    lines = {line: set(vocabulary.analyser.words(line)) for line in map(_message, paste.splitlines())}
     repeats = Counter(word for words in lines.values() for word in words)
 
     def worth(line: str) -> float:
         known = sorted(word for word in lines[line] if word in vocabulary and not word[0].isdigit())
-        if len(known) < _FEWEST_WORDS:
-            return 0.0
-        return sum(vocabulary.rarity(word) / repeats[word] for word in known) * len(known) / len(lines[line])
+        return sum(vocabulary.rarity(word) / repeats[word] for word in known)
 
-    best = sorted(filter(worth, lines), key=worth, reverse=True)[:_MOST_LINES] if len(lines) > 1 else []
-    return tuple(build_query(line, index) for line in best)
+    best = sorted(filter(worth, lines), key=worth, reverse=True)[:_MOST_LINES]
+    return "\n".join(line for line in lines if line in best)
+
+
+def _message(line: str) -> str:
+    """Without what differs from one reader's machine to the next: times, ids and paths."""
+    return " ".join(
+        word for word in line.split() if sum(map(str.isdigit, word)) <= _MOST_DIGITS and sum(map(word.count, "/\\")) < 2
+    )

@@ -10,7 +10,7 @@ from askbook.domain.index import Index
 from askbook.text.analyser import ENGLISH, Analyser
 from askbook.text.keywords import Vocabulary, vocabularies
 from askbook.text.passages import chunk_words
-from askbook.text.spelling import corrections
+from askbook.text.spelling import corrections, is_contraction
 from askbook.text.symbols import possible_symbols, symbols_asked
 
 _LITERAL = re.compile(r"`|\d+\.\d+\.\d")
@@ -53,6 +53,12 @@ class Query:
         words = self.analyser.words(heading)
         return self.coverage(words) * sum(word in self.weights for word in words) / max(len(words), 1)
 
+    def holds(self, heading: str) -> float:
+        """Above 1 when it has all of a heading of rare words, as a paste has an error's name. Near 0 by chance."""
+        rarities = {word: self.vocabulary.rarity(word) for word in self.analyser.words(heading)}
+        held = fsum(rarity for word, rarity in rarities.items() if word in self.weights) / self.vocabulary.rarest
+        return min(_share(rarities, self.weights) * held, 2) ** 2
+
     def literal_coverage(self, chunk: Chunk) -> float:
         """The same, counting only flags, operators, keywords and release numbers. Models blur `-s` and `-S`."""
         literals = set(filter(_LITERAL.match, self.weights))
@@ -72,13 +78,13 @@ class Query:
                     best = max(best, fsum(map(self.weights.__getitem__, set(self.words[end - length + 1 : end + 1]))))
         return best / self.vocabulary.rarest
 
-    def with_subject(self, subject: "Query", weight: float) -> "Query":
-        """The subject's words are added at a lower weight."""
+    def with_background(self, other: "Query", weight: float) -> "Query":
+        """Adds the words of a subject, or of the rest of a paste, at a lower weight."""
         return replace(
             self,
-            text=f"{subject.text} {self.text}",
-            keywords={**{term: weight * each for term, each in subject.keywords.items()}, **self.keywords},
-            weights={**{word: weight * each for word, each in subject.weights.items()}, **self.weights},
+            text=f"{other.text} {self.text}",
+            keywords={**{term: weight * each for term, each in other.keywords.items()}, **self.keywords},
+            weights={**{word: weight * each for word, each in other.weights.items()}, **self.weights},
         )
 
 
@@ -95,7 +101,11 @@ def _query_in(vocabulary: Vocabulary, text: str, synonyms: Mapping[str, Sequence
     fixes = {word: fix for word, fix in typos.items() if replaced.isdisjoint(analyser.words(word))}
     brackets = f" ({', '.join(added)})" if added else ""
     corrected = _WORD.sub(lambda word: fixes.get(word[0], word[0]), text) + brackets
-    words = [word for word in analyser.words(corrected) if word in vocabulary or word not in replaced]
+    words = [
+        word
+        for word in analyser.words(corrected)
+        if word in vocabulary or not (word in replaced or is_contraction(word))
+    ]
     symbols = [symbol for symbol in symbols_asked(text) if symbol in vocabulary]
     symbols = symbols or [symbol for symbol in possible_symbols(text) if symbol in vocabulary and not words]
     weights = {word: vocabulary.rarity(word) for word in [*words, *symbols]}

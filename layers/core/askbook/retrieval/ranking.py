@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
-from itertools import pairwise
+from itertools import pairwise, zip_longest
 
 from askbook.domain.chunks import Chunk
 from askbook.domain.index import Catalog, Hit, Index, Scope, Vector
@@ -37,39 +37,38 @@ def hybrid_search(
             "keyword": hit.keyword / best_keyword,
         }
 
-    found = _sorted([_scored(Candidate(hit.chunk, query.text, hit.cosine, hit.keyword), signals(hit)) for hit in hits])
-    checked = [_scored(candidate, _word_signals(query, candidate.chunk)) for candidate in found[:_CHECKED_FOR_WORDS]]
-    return [*_sorted(checked), *found[_CHECKED_FOR_WORDS:]]
+    return _sorted([_scored(Candidate(hit.chunk, hit.cosine, hit.keyword), signals(hit)) for hit in hits])
 
 
-def favour(ranked: Sequence[Candidate], signal: str, is_met: Callable[[Chunk], bool]) -> list[Candidate]:
-    """Lifts the chunks for which the signal holds."""
-    return _sorted([_scored(each, {signal: float(is_met(each.chunk))}) for each in ranked])
+def match_words(ranked: Sequence[Candidate], query: Query) -> list[Candidate]:
+    """Lifts those of the best that hold the query's very words."""
+    checked = [_scored(candidate, _word_signals(query, candidate.chunk)) for candidate in ranked[:_CHECKED_FOR_WORDS]]
+    return [*_sorted(checked), *ranked[_CHECKED_FOR_WORDS:]]
 
 
-def merge(rankings: Sequence[Sequence[Candidate]]) -> list[Candidate]:
-    """Each chunk once, with its best score."""
-    best: dict[str, Candidate] = {}
-    for candidate in _sorted([candidate for ranking in rankings for candidate in ranking]):
-        best.setdefault(candidate.chunk.chunk_id, candidate)
-    return list(best.values())
+def favour(ranked: Sequence[Candidate], signal: str, value: Callable[[Chunk], float]) -> list[Candidate]:
+    """Lifts each chunk by its value of one more signal."""
+    return _sorted([_scored(each, {signal: float(value(each.chunk))}) for each in ranked])
 
 
-def rerank(ranked: Sequence[Candidate], queries: Mapping[str, Query], reranker: Reranker, most: int) -> list[Candidate]:
-    """A local model judges each of the best against the query that found it. A paid one is called only once."""
-    logits: dict[int, float] = {}
-    asked = [next(iter(queries)) if reranker.paid else candidate.query for candidate in ranked[:most]]
-    for text in dict.fromkeys(asked):
-        places = [place for place, own in enumerate(asked) if own == text]
-        chunks = [ranked[place].chunk for place in places]
-        parts = [model_text(chunk) if reranker.paid else _best_part(chunk, queries[text]) for chunk in chunks]
-        logits.update(zip(places, reranker.score(text, parts), strict=True))
+def weaken(ranked: Sequence[Candidate], signal: str, share: float) -> list[Candidate]:
+    return _sorted([_scored(each, {signal: share * each.signals[signal]}) for each in ranked])
+
+
+def rerank(
+    ranked: Sequence[Candidate], text: str, query: Query, reranker: Reranker, most: int, weight: float
+) -> list[Candidate]:
+    """Judges the best against `text`. A local model reads only the part of each that matches `query` best."""
+    parts = [model_text(each.chunk) if reranker.paid else _best_part(each.chunk, query) for each in ranked[:most]]
+    logits = reranker.score(text, parts)
     # The rest get the lowest score given, so that they stay comparable and none overtakes.
-    lowest = min(logits.values(), default=0.0)
     return _sorted(
         [
-            replace(_scored(each, {"rerank": logits.get(place, lowest)}, fused=each.final), rerank=logits.get(place))
-            for place, each in enumerate(ranked)
+            replace(
+                _scored(each, {"rerank": weight * (min(logits) if logit is None else logit)}, fused=each.final),
+                rerank=logit,
+            )
+            for each, logit in zip_longest(ranked, logits)
         ]
     )
 

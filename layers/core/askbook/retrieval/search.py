@@ -10,8 +10,9 @@ from askbook.domain.index import Index, Scope, Vector, dot
 from askbook.domain.models import Embedder, Models
 from askbook.domain.trace import Candidate
 from askbook.retrieval import weights
+from askbook.retrieval.pastes import Paste
 from askbook.retrieval.query import Query
-from askbook.retrieval.ranking import demote, favour, hybrid_search, merge, rerank
+from askbook.retrieval.ranking import demote, favour, hybrid_search, match_words, rerank, weaken
 from askbook.runtime.spending import SpendingGuard
 from askbook.text.keywords import ALL_AS_ENGLISH, BY_LANGUAGE
 
@@ -26,11 +27,11 @@ class Search:
     query: Query
     scope: Scope = field(default_factory=Scope)
     subject: Query | None = None  # what the question may follow on from: a selection or earlier questions
-    subject_weight: float = 0.0  # what the subject still counts for if the question stands alone
+    opening: str = ""  # the subject without its last follow-up
     selected: bool = False  # the subject is text that the reader selected, so the question is likelier to be about it
     needs_subject: bool = False  # the reader's words are a request, which names no subject of its own
-    subject_pages: tuple[str, ...] = ()  # the ids of the pages that the subject is on
-    lines: tuple[Query, ...] = ()  # of a paste, which are searched as well as the whole
+    cited_pages: tuple[str, ...] = ()  # the ids of those that the last answer cited, or that hold the selection
+    paste: Paste | None = None
     page: str = ""  # the id of the reader's page
     english: bool = True  # whether both the question and the pages are in English
     translated: bool = False  # the scope is a locale that has pages in another language than English
@@ -50,6 +51,8 @@ class Ranking:
     follow_up_signals: Mapping[str, float] = field(default_factory=dict)
     vector: Vector | None = None  # of the reader's words alone; None if only keywords were searched
     best_cosine: float = 0.0  # of the question with any chunk, from 0 for an unrelated one
+    subject_cosine: float = 0.0  # the same of its subject, times how sure it is to follow on from that
+    on_subject: frozenset[str] = frozenset()  # the ids of the chunks that match a follow-up's subject well
     embedder: Embedder | None = None  # that made `vector`
     reranked_locally: bool = False
 
@@ -62,53 +65,95 @@ def retrieve(search: Search, index: Index, models: Models, guard: SpendingGuard,
             "Upgrade askbook here, or run `askbook index` again."
         )
     models = search.usable(models)
-    embedder, query, subject = models.embedder(index.info), search.query, search.subject
-    may_follow = subject and (search.selected or query.information < weights.MOST_IN_A_FOLLOW_UP)
-    bare = [query.without_stop_words] if may_follow and search.english and query.words else []
-    texts = [each.text for each in (query, *filter(None, [subject]), *search.lines)]
-    vectors = _embed([*texts, *bare], embedder, index, guard)
+    embedder, query, paste = models.embedder(index.info), search.query, search.paste
+    may_follow = search.selected or search.needs_subject or query.information < weights.MOST_IN_A_FOLLOW_UP
+    subject = search.subject if may_follow and not (paste and search.selected) else None
+    texts = [query.text, *([paste.error.text, paste.whole.text] if paste else [])]
+    texts += [subject.text, *[query.without_stop_words] * search.english] if subject else []
+    vectors = _embed(texts, embedder, index, guard)
     unrelated = (embedder.unrelated or 0.0) if vectors else 0.0
-    find = partial(hybrid_search, index=index, scope=search.scope, limit=max(keep, _CANDIDATES), unrelated=unrelated)
+    finder = _Finder(index, search.scope, max(keep, _CANDIDATES), vectors, unrelated)
+    ranking = _after(subject, search, finder) if subject else None
+    paste = None if ranking and ranking.follows_on else paste
+    ranking = _for_a_paste(paste, finder) if paste else ranking or _ranking(query, finder.find(query))
 
-    def with_subject(weight: float) -> list[Candidate]:
-        if not (subject and weight):
-            return find(query, vectors.get(query.text))
-        pairs = zip(vectors.get(query.text, ()), vectors.get(subject.text, ()), strict=True)
-        return find(query.with_subject(subject, weight), [own + weight * other for own, other in pairs] or None)
-
-    found = [replace(candidate, query=query.text) for candidate in with_subject(search.subject_weight)]
-    best_cosine = max((candidate.signals["cosine"] for candidate in found), default=0.0)
-    ranking = Ranking(query, vector=vectors.get(query.text), best_cosine=best_cosine)
-    judged = query
-    if subject and may_follow:
-        signals = _follow_up_signals(search, found)
-        if bare and vectors:
-            # A pronoun changes what a question means, though the keywords skip it.
-            cosine = dot(vectors[query.text], vectors[bare[0]])
-            signals["stop_words"] = _ALIKE_WITHOUT_STOP_WORDS - (cosine - unrelated) / (1 - unrelated)
-        ranking = replace(ranking, follow_up_signals=signals)
-        if search.needs_subject or weights.weighted(weights.FOLLOW_UP, signals) > 0:
-            weight = weights.SUBJECT_OF_A_REQUEST if search.needs_subject else weights.SUBJECT
-            ranking = replace(ranking, query=query.with_subject(subject, weight), follows_on=True)
-            # The reranker gets a question's own words. Given the subject's too, it finds the last answer again.
-            judged = ranking.query if search.needs_subject else query
-            found = [replace(candidate, query=judged.text) for candidate in with_subject(weight)]
-            found = favour(found, "subject", lambda chunk: chunk.page_id in search.subject_pages)
-
-    merged = merge([found, *(find(line, vectors.get(line.text)) for line in search.lines)])
-    ranked = favour(merged, "page", lambda chunk: chunk.page_id == search.page)
-    if ranked and (reranker := models.reranker):
-        queries = {each.text: each for each in (judged, *search.lines)}
-        work = partial(rerank, ranked, queries, reranker, _RERANKED)
+    ranked = favour(ranking.candidates, "page", lambda chunk: chunk.page_id == search.page)
+    # A small reranker has learned to read questions, and puts logs in a worse order.
+    if ranked and (reranker := models.reranker) and (reranker.paid or not paste):
+        weight = weights.FOLLOW_UP_WORDS if ranking.follows_on else 1.0
+        # It is not given the last follow-up, which it would answer again.
+        text = f"{search.opening} {query.text}" if ranking.follows_on else ranking.query.text
+        work = partial(rerank, ranked, text, query, reranker, _RERANKED, weight)
         ranked = guard.call(reranker, work, "model_unavailable") or ranked
         ranking = replace(ranking, reranked_locally=not reranker.paid)
     return replace(
-        ranking, candidates=tuple(demote(ranked, query, index.catalog)), embedder=embedder if vectors else None
+        ranking,
+        candidates=tuple(demote(ranked, query, index.catalog)),
+        vector=vectors.get(query.text),
+        embedder=embedder if vectors else None,
     )
 
 
-def _follow_up_signals(search: Search, alone: Sequence[Candidate]) -> dict[str, float]:
-    """`alone` is what the question found by itself. A signal that cannot be had is left out, which is neutral."""
+@dataclass(frozen=True, slots=True)
+class _Finder:
+    index: Index
+    scope: Scope
+    limit: int
+    vectors: Mapping[str, Vector]  # by text; empty if only keywords are searched
+    unrelated: float
+
+    def find(self, query: Query, background: Query | None = None) -> list[Candidate]:
+        vector = self.vectors.get(query.text)
+        if background:
+            pairs = zip(vector or (), self.vectors.get(background.text, ()), strict=True)
+            vector = [own + weights.BACKGROUND * other for own, other in pairs] or None
+            query = query.with_background(background, weights.BACKGROUND)
+        return hybrid_search(query, vector, self.index, self.scope, self.limit, unrelated=self.unrelated)
+
+    def likeness(self, text: str, other: str) -> float:
+        return (dot(self.vectors[text], self.vectors[other]) - self.unrelated) / (1 - self.unrelated)
+
+
+def _ranking(query: Query, found: Sequence[Candidate]) -> Ranking:
+    return Ranking(query, tuple(match_words(found, query)), best_cosine=_best_cosine(found))
+
+
+def _for_a_paste(paste: Paste, finder: _Finder) -> Ranking:
+    """One search for its error and the whole of it. By itself, any harmless line can match some page very well."""
+    found = finder.find(paste.error, paste.whole)
+    return _ranking(paste.error, favour(found, "heading", lambda chunk: paste.error.holds(chunk.section_title)))
+
+
+def _after(subject: Query, search: Search, finder: _Finder) -> Ranking:
+    """If the question follows on, the subject picks the pages, and the question's own words pick the section."""
+    query, found = search.query, finder.find(search.query, subject)
+    alone = _ranking(query, found)
+    signals = _follow_up_signals(search, alone.candidates, finder)
+    chance = 1.0 if search.needs_subject else weights.logistic(weights.weighted(weights.FOLLOW_UP, signals))
+    if chance <= 0.5:
+        return replace(alone, follow_up_signals=signals)
+
+    about = finder.find(subject)
+    # From 1 for the subject's best chunk, down to 0 for one that would not be worth adding to its answer.
+    shares = ((each.chunk, 1 - (about[0].final - each.final) / weights.WORTH_ADDING) for each in reversed(about))
+    near = [(chunk, share) for chunk, share in shares if share > 0]
+    pages = {chunk.page_id: share for chunk, share in near}
+    found = about if search.needs_subject else weaken(found, "keyword", weights.FOLLOW_UP_WORDS)
+    found = favour(found, "subject", lambda chunk: pages.get(chunk.page_id, 0.0))
+    found = favour(found, "cited", lambda chunk: chunk.page_id in search.cited_pages)
+    return Ranking(
+        query.with_background(subject, weights.BACKGROUND),
+        tuple(match_words(found, subject if search.needs_subject else query)),
+        follows_on=True,
+        follow_up_signals=signals,
+        best_cosine=alone.best_cosine,
+        subject_cosine=(2 * chance - 1) * _best_cosine(about),
+        on_subject=frozenset(chunk.chunk_id for chunk, _ in near),
+    )
+
+
+def _follow_up_signals(search: Search, alone: Sequence[Candidate], finder: _Finder) -> dict[str, float]:
+    """`alone` is what the question found as a new one. A signal that cannot be had is left out, which is neutral."""
     query = search.query
     signals = {
         "bias": 1.0,
@@ -118,10 +163,17 @@ def _follow_up_signals(search: Search, alone: Sequence[Candidate]) -> dict[str, 
         "selected": float(search.selected),
     }
     # A selection's own words always lift its page, which therefore shows nothing.
-    if search.subject_pages and alone and not search.selected:
-        behind = [alone[0].final - each.final for each in alone if each.chunk.page_id in search.subject_pages]
+    if search.cited_pages and alone and not search.selected:
+        behind = [alone[0].final - each.final for each in alone if each.chunk.page_id in search.cited_pages]
         signals["behind"] = min([*behind, _FAR_BEHIND]) / _FAR_BEHIND - 0.5
+    # A pronoun changes what a question means, though the keywords skip it.
+    if finder.vectors and search.english and query.words:
+        signals["stop_words"] = _ALIKE_WITHOUT_STOP_WORDS - finder.likeness(query.text, query.without_stop_words)
     return signals
+
+
+def _best_cosine(found: Sequence[Candidate]) -> float:
+    return max((candidate.signals["cosine"] for candidate in found), default=0.0)
 
 
 def _embed(texts: Sequence[str], embedder: Embedder, index: Index, guard: SpendingGuard) -> Mapping[str, Vector]:

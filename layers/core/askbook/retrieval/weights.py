@@ -11,33 +11,34 @@ RANKING = {
     "keyword": 4.0,
     "phrases": 4.0,  # the share of the question's neighbouring words that are neighbours in the chunk too
     "rerank": 0.6,
+    "heading": 2.0,  # a paste holds the chunk's heading
+    "subject": 4.0,  # how well the chunk's page matches a follow-up's subject
+    "cited": 2.5,  # the answer before a follow-up cited that page
     # The labelled sets have too few questions that these decide, so they are set and not fitted.
     "literal": 8.0,
     "quote": 4.0,
     "page": 1.5,
-    "subject": 3.0,  # a follow-up's chunk lies on a page that the last answer cited
     "outdated": -20.0,
     "thread": -5.5,
 }
 
 # Above 0, a question follows on from its subject.
 FOLLOW_UP = {
-    "bias": 3.2,
+    "bias": 3.4,
     "information": -1.5,
     "stop_words": 13.6,  # how much more of its meaning than usual lies in words such as "it"
-    "behind": -3.8,  # how much worse the subject's pages match it than the rest of the book does
+    "behind": -4.5,  # how much worse the cited pages match it than the rest of the book does
     "unknown": -4.0,  # the share of its words that the book never uses
     "heading": -4.4,  # it names a section
-    "selected": 1.5,
+    "selected": 1.3,
 }
 MOST_IN_A_FOLLOW_UP = 6.0  # as `Query.information` counts it
-SUBJECT = 0.8  # the subject's weight in a follow-up
-SUBJECT_OF_A_REQUEST = 3.0  # in a request such as "more"
-LAST_SUBJECT = 0.25  # and in a question that stands alone, where it only breaks ties
+BACKGROUND = 0.3  # the weight of the last subject beside a question, and of a whole paste beside its error
+FOLLOW_UP_WORDS = 0.5  # what keywords and the reranker count for in a follow-up, whose few words match by chance
 
 # Whether a question is on the book's subject: by cosines, by cosines of unknown scale, or by keywords alone.
 ON_SUBJECT = {
-    "cosine": {"bias": -5.6, "cosine": 20.0, "unknown": -4.6, "cohesion": 6.7, "coverage": 3.5, "follows_on": 0.8},
+    "cosine": {"bias": -5.6, "cosine": 20.0, "unknown": -4.6, "cohesion": 6.7, "coverage": 3.5},
     "peak": {"bias": -2.3, "peak": 21.1, "unknown": -6.5, "cohesion": 5.5, "strength": 2.9},
     "keywords": {"bias": -3.4, "strength": 4.3, "unknown": -5.0, "cohesion": 4.8, "coverage": 5.8},
 }

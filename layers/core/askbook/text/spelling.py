@@ -22,12 +22,22 @@ def corrections(text: str, term_counts: Mapping[str, int]) -> dict[str, str]:
     def is_known(word: str) -> bool:
         return stem(word) in term_counts
 
-    unknown = {word for word in _WORD.findall(text) if word.lower() not in STOP_WORDS and not is_known(word)}
+    unknown = {
+        word
+        for word in _WORD.findall(text)
+        if not (word.lower() in STOP_WORDS or is_known(word) or is_contraction(word.lower()))
+    }
     # People leave the last zero off a release's number.
     releases = {n: f"{n}.0" for n in _RELEASE.findall(text) if n not in term_counts and f"{n}.0" in term_counts}
     if not term_counts or len(unknown) > _MOST_TYPOS:
         return releases
     return releases | {word: fix for word in sorted(unknown) if (fix := _correction(word, is_known))}
+
+
+def is_contraction(word: str) -> bool:
+    """Whether it is stop words typed without their apostrophe, as "whats" and "dont" are."""
+    is_negative = len(word) > 3 and word.endswith("nt") and not STOP_WORDS.isdisjoint((word[:-1], word[:-2]))
+    return is_negative or stem(word) in STOP_WORDS
 
 
 def _correction(word: str, is_known: Callable[[str], bool]) -> str | None:
