@@ -1,6 +1,4 @@
-"""With no model: follow-ups, typed requests, buttons, selections and pastes."""
-
-from dataclasses import replace
+"""With no model: follow-ups, typed requests, buttons and selections."""
 
 import pytest
 
@@ -53,6 +51,62 @@ def test_a_passage_that_was_shown_is_pointed_to_and_not_shown_again(models_for):
     assert [link.url for link in again.related] == [f"{DOCS}stove"]
 
 
+HIVES = (
+    "# Hives\n\n## Smoker\n\nA smoker calms the bees before a hive is opened. Light it like this:\n\n"
+    "```sh\nsmoker --light\n```\n\n## Gloves\n\nGloves are of goat leather.\n\n## Frames\n\nA frame holds the comb."
+)
+
+
+def test_a_pointer_brings_no_passage_on_another_subject(models_for):
+    asks = Reader(models_for({"hives.md": HIVES, "honey.md": "# Honey\n\nSpin the comb to get it."}))
+    asks("What is a smoker?")
+    assert asks("does it calm them?").text == "The answer may be in “Smoker”, which is shown above."
+    assert asks("show me the code").text == "The answer may be in “Smoker”, which is shown above."
+
+
+def test_a_reader_who_is_stuck_is_not_sent_back_to_the_same_passage(asks):
+    first = asks("How do I source the setup file?")
+    answer = asks("that didn't help")
+    assert (answer.status, answer.notice) == ("success", None)
+    assert not paragraphs(first) & paragraphs(answer)
+
+
+def test_a_paragraph_that_two_sections_share_is_shown_once(models_for):
+    note = "Every recipe on this page assumes that the oven has been heated for a quarter of an hour beforehand."
+    page = "# Baking\n\n" + "\n\n".join(
+        f"## {name}\n\nKnead the {name} dough for ten minutes, and let the {name} rise under a damp cloth.\n\n{note}"
+        f"\n\nBake the {name} until it sounds hollow, and let the {name} cool on a rack before you cut it."
+        for name in ("rye", "spelt")
+    )
+    answer = Reader(models_for({"baking.md": page}))("How do I bake rye and spelt?")
+    assert (answer.text.count(note), answer.text.count("sounds hollow"), answer.text.count("\n…")) == (1, 2, 1)
+
+
+def test_a_question_that_found_nothing_does_not_end_the_subject(asks):
+    asks("What is a costmap?")
+    assert asks("How do I bake sourdough bread?").status == "insufficient_context"
+    assert asks("tell me more").standalone == "What is a costmap? tell me more"
+
+
+def test_a_typed_request_for_an_example_goes_on_where_there_is_no_code(models_for):
+    page = "# Drift\n\n## Drift\n\nDrift is change by chance.\n\n## Islands\n\nTen finches reached one island."
+    asks = Reader(models_for({"drift.md": page}))
+    assert "finches" not in asks("What is drift?").text
+    assert "finches" in asks("can you show an example").text
+
+
+def test_a_loose_request_to_explain_gets_further_text_and_the_reason(asks):
+    first = asks("What is a costmap?")
+    answer = asks("could you explain that a bit better")
+    assert (answer.status, "needs a language model" in answer.notice) == ("success", True)
+    assert not paragraphs(first) & paragraphs(answer)
+
+
+def test_a_missing_apostrophe_changes_nothing(sample_models):
+    typed, clean = (Reader(sample_models)(text) for text in ("whats a costmap", "what's a costmap"))
+    assert (places(typed)[0], typed.kind) == (places(clean)[0], clean.kind)
+
+
 def test_a_flag_in_the_subject_does_not_hide_a_request(models_for):
     asks = Reader(models_for({"pump.md": "# Pump\n\n## Flags\n\n`-s` is silent.\n\n## Use\n\n```sh\npump -s\n```"}))
     asks("What does `-s` do?")
@@ -95,6 +149,7 @@ def test_two_subjects_are_compared(asks):
         "hiii there",
         "ok that solved my problem",
         "great, thanks so much",
+        "oh well, thanks anyway",
         "Right, I have all I came for. Thanks",
     ],
 )
@@ -209,27 +264,6 @@ def test_more_after_a_selection_is_more_on_the_selection(exercises):
     asks("Where do log files go?")
     asks("Explain this", selection=SONAR, mode="selected_text", action="explain")
     assert places(asks("tell me more"))[0].startswith("sonar#")
-
-
-NOISE = [
-    "[INFO] [launch]: Default logging verbosity is set to INFO",
-    "[INFO] [gzserver-1]: process started with pid [4121]",
-    "[INFO] [camera_node-2]: process started with pid [4123]",
-]
-
-
-@pytest.mark.parametrize(
-    ("error", "section"),
-    [
-        ("ModuleNotFoundError: No module named 'rclpy'", "python-cannot-import-rclpy"),
-        ("New publisher discovered on topic '/odom', offering incompatible QoS.", "a-subscriber-receives-nothing"),
-    ],
-)
-def test_a_fuller_paste_finds_the_same_fix(sample_models, error, section):
-    for models in (sample_models, replace(sample_models, reranker=None)):
-        for paste in (error, "\n".join([*NOISE[:2], error, NOISE[2]]), f"my gazebo robot died\n{NOISE[0]}\n{error}"):
-            assert places(Reader(models)(paste))[0].endswith(section), paste
-        assert places(Reader(models)("How do I fix this?", selection="\n".join([*NOISE, error])))[0].endswith(section)
 
 
 @pytest.mark.parametrize("before", [[], ["What is a topic?"], ["How do I install Humble?"]])

@@ -34,7 +34,7 @@ def subjects(history: Sequence[Message], messages: Messages) -> list[str]:
     return [text for message in history if message.role == "user" and (text := subject_of(message))]
 
 
-def current_subject(history: Sequence[Message], messages: Messages, index: Index) -> tuple[str, str]:
+def current_subject(history: Sequence[Message], messages: Messages, index: Index) -> str:
     """The question that opened the subject at hand, and the last one that followed on from it."""
     opening = last = ""
     for asked, answer in zip_longest(history, history[1:]):
@@ -44,8 +44,11 @@ def current_subject(history: Sequence[Message], messages: Messages, index: Index
             if follows_on is None and opening and answer:
                 query = build_query(opening, index)
                 follows_on = query.coverage(query.analyser.words(answer.content[:_OPENING])) >= _STILL_THE_SUBJECT
+            # A question that found nothing starts no subject.
+            if asked.follows_on is False and opening and answer and not (answer.chunk_ids or asked.selection):
+                continue
             opening, last = (opening, text) if follows_on and opening else (text, "")
-    return opening, last
+    return f"{opening} {last}".strip()
 
 
 def last_cited(history: Sequence[Message], index: Index, scope: Scope) -> tuple[Chunk, ...]:

@@ -32,14 +32,13 @@ def understand(question: Question, index: Index) -> Plan:
     cited = conversation.last_cited(history, index, scope)
     if not cited and (earlier := conversation.last_selection(history)):
         cited = tuple(filter(None, [origin_of(earlier, index, scope, page)]))
-    last = ""
     if question.selection:
         place = heading_path(selected.title, selected.headings) if selected else ""
         subject, pages = f"{place} {question.selection}", [selected.page_id] if selected else []
     elif request == "compare":
         subject, pages = " ".join(conversation.subjects(history, messages)[-2:]), []
     else:
-        subject, last = conversation.current_subject(history, messages, index)
+        subject = conversation.current_subject(history, messages, index)
         pages = [chunk.page_id for chunk in cited]
     if page and request and not subject:
         subject, pages = page.title, [page.page_id]
@@ -52,8 +51,7 @@ def understand(question: Question, index: Index) -> Plan:
     search = Search(
         query=build_query(question.text, index),
         scope=scope,
-        subject=build_query(f"{subject} {last}".strip()[:_LONGEST_SUBJECT], index) if subject.strip() else None,
-        opening=subject.strip()[:_LONGEST_SUBJECT],
+        subject=build_query(subject.strip()[:_LONGEST_SUBJECT], index) if subject.strip() else None,
         cited_pages=tuple(dict.fromkeys(pages)),
         selected=bool(question.selection),
         needs_subject=bool(request),

@@ -55,19 +55,14 @@ def weaken(ranked: Sequence[Candidate], signal: str, share: float) -> list[Candi
     return _sorted([_scored(each, {signal: share * each.signals[signal]}) for each in ranked])
 
 
-def rerank(
-    ranked: Sequence[Candidate], text: str, query: Query, reranker: Reranker, most: int, weight: float
-) -> list[Candidate]:
-    """Judges the best against `text`. A local model reads only the part of each that matches `query` best."""
+def rerank(ranked: Sequence[Candidate], query: Query, reranker: Reranker, most: int) -> list[Candidate]:
+    """Judges the best of them again. A local model reads only the part of each that matches best."""
     parts = [model_text(each.chunk) if reranker.paid else _best_part(each.chunk, query) for each in ranked[:most]]
-    logits = reranker.score(text, parts)
+    logits = reranker.score(query.text, parts)
     # The rest get the lowest score given, so that they stay comparable and none overtakes.
     return _sorted(
         [
-            replace(
-                _scored(each, {"rerank": weight * (min(logits) if logit is None else logit)}, fused=each.final),
-                rerank=logit,
-            )
+            replace(_scored(each, {"rerank": min(logits) if logit is None else logit}, fused=each.final), rerank=logit)
             for each, logit in zip_longest(ranked, logits)
         ]
     )

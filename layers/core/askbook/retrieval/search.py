@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 
+from askbook.domain.chunks import Chunk
 from askbook.domain.errors import BadSettings, DependencyFailed
 from askbook.domain.index import Index, Scope, Vector, dot
 from askbook.domain.models import Embedder, Models
@@ -27,7 +28,6 @@ class Search:
     query: Query
     scope: Scope = field(default_factory=Scope)
     subject: Query | None = None  # what the question may follow on from: a selection or earlier questions
-    opening: str = ""  # the subject without its last follow-up
     selected: bool = False  # the subject is text that the reader selected, so the question is likelier to be about it
     needs_subject: bool = False  # the reader's words are a request, which names no subject of its own
     cited_pages: tuple[str, ...] = ()  # the ids of those that the last answer cited, or that hold the selection
@@ -80,10 +80,9 @@ def retrieve(search: Search, index: Index, models: Models, guard: SpendingGuard,
     ranked = favour(ranking.candidates, "page", lambda chunk: chunk.page_id == search.page)
     # A small reranker has learned to read questions, and puts logs in a worse order.
     if ranked and (reranker := models.reranker) and (reranker.paid or not paste):
-        weight = weights.FOLLOW_UP_WORDS if ranking.follows_on else 1.0
-        # It is not given the last follow-up, which it would answer again.
-        text = f"{search.opening} {query.text}" if ranking.follows_on else ranking.query.text
-        work = partial(rerank, ranked, text, query, reranker, _RERANKED, weight)
+        # It gets a question's own words. Given the subject's too, it finds the last answer again.
+        judged = query if ranking.follows_on and not search.needs_subject else ranking.query
+        work = partial(rerank, ranked, judged, reranker, _RERANKED)
         ranked = guard.call(reranker, work, "model_unavailable") or ranked
         ranking = replace(ranking, reranked_locally=not reranker.paid)
     return replace(
@@ -138,8 +137,10 @@ def _after(subject: Query, search: Search, finder: _Finder) -> Ranking:
     shares = ((each.chunk, 1 - (about[0].final - each.final) / weights.WORTH_ADDING) for each in reversed(about))
     near = [(chunk, share) for chunk, share in shares if share > 0]
     pages = {chunk.page_id: share for chunk, share in near}
-    found = about if search.needs_subject else weaken(found, "keyword", weights.FOLLOW_UP_WORDS)
-    found = favour(found, "subject", lambda chunk: pages.get(chunk.page_id, 0.0))
+    found = about if search.needs_subject else weaken(found, "keyword", weights.FOLLOW_UP_KEYWORDS)
+    # A page's other sections may be on other subjects.
+    found = favour(found, "subject", lambda chunk: pages.get(chunk.page_id, 0.0) * _mentions(chunk, subject))
+    found = favour(found, "heading", lambda chunk: subject.coverage(subject.analyser.words(chunk.section_title)))
     found = favour(found, "cited", lambda chunk: chunk.page_id in search.cited_pages)
     return Ranking(
         query.with_background(subject, weights.BACKGROUND),
@@ -170,6 +171,10 @@ def _follow_up_signals(search: Search, alone: Sequence[Candidate], finder: _Find
     if finder.vectors and search.english and query.words:
         signals["stop_words"] = _ALIKE_WITHOUT_STOP_WORDS - finder.likeness(query.text, query.without_stop_words)
     return signals
+
+
+def _mentions(chunk: Chunk, query: Query) -> bool:
+    return not query.weights.keys().isdisjoint(query.words_in(chunk))
 
 
 def _best_cosine(found: Sequence[Candidate]) -> float:

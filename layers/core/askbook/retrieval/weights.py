@@ -11,8 +11,8 @@ RANKING = {
     "keyword": 4.0,
     "phrases": 4.0,  # the share of the question's neighbouring words that are neighbours in the chunk too
     "rerank": 0.6,
-    "heading": 2.0,  # a paste holds the chunk's heading
-    "subject": 4.0,  # how well the chunk's page matches a follow-up's subject
+    "heading": 2.0,  # the chunk's heading names a paste's error, or a follow-up's subject
+    "subject": 4.0,  # how well its page matches a follow-up's subject, if it has any word of that
     "cited": 2.5,  # the answer before a follow-up cited that page
     # The labelled sets have too few questions that these decide, so they are set and not fitted.
     "literal": 8.0,
@@ -34,7 +34,7 @@ FOLLOW_UP = {
 }
 MOST_IN_A_FOLLOW_UP = 6.0  # as `Query.information` counts it
 BACKGROUND = 0.3  # the weight of the last subject beside a question, and of a whole paste beside its error
-FOLLOW_UP_WORDS = 0.5  # what keywords and the reranker count for in a follow-up, whose few words match by chance
+FOLLOW_UP_KEYWORDS = 0.5  # what keywords count for in a follow-up, whose few words match by chance
 
 # Whether a question is on the book's subject: by cosines, by cosines of unknown scale, or by keywords alone.
 ON_SUBJECT = {
