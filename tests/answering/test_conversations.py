@@ -64,6 +64,14 @@ def test_a_pointer_brings_no_passage_on_another_subject(models_for):
     assert asks("show me the code").text == "The answer may be in “Smoker”, which is shown above."
 
 
+def test_a_follow_up_in_words_that_the_book_lacks_is_led_back_and_counts_as_a_gap(models_for):
+    asks = Reader(models_for({"hives.md": HIVES, "honey.md": "# Honey\n\nSpin the comb to get it."}))
+    asks("What is a smoker?")
+    answer = asks("is that risky?")
+    assert answer.text == "I found nothing more on that. The nearest section is “Smoker”, shown above."
+    assert (answer.is_gap, [link.url for link in answer.related]) == (True, [f"{DOCS}hives#smoker"])
+
+
 def test_a_reader_who_is_stuck_is_not_sent_back_to_the_same_passage(asks):
     first = asks("How do I source the setup file?")
     answer = asks("that didn't help")
@@ -247,6 +255,10 @@ SONAR = "sonar_rate: 10\nsonar_topic: /sonar/raw"
 def test_a_selections_own_section_comes_first(exercises):
     answer = Reader(exercises)("Where does this file go?", selection=SONAR)
     assert "Save this as `config/sonar.yaml`" in first_passage(answer)
+
+
+def test_one_word_that_the_book_lacks_does_not_lose_the_selection(exercises):
+    assert places(Reader(exercises)("any gotchas?", selection=SONAR))[0].startswith("sonar#")
 
 
 def test_a_selection_is_run_as_its_own_page_says(exercises):

@@ -28,6 +28,7 @@ class Verdict:
     confidence: Confidence = field(default_factory=Confidence)  # of the quoted answer
     ask_model: bool = True
     weak: bool = False  # the closest passages are a poor match, so the book may lack the answer
+    on_subject: bool = True  # enough so that passages would be shown, if there were new ones
     off_subject: bool = False  # plainly so, and not merely a subject that the book skips
     evidence: float | None = None  # of the two scores together; None where the reader pointed at the text
     threshold: float | None = None
@@ -64,6 +65,7 @@ def decide(plan: Plan, ranking: Ranking, context: Context, threshold: float | No
         confidence=confidence,
         ask_model=bool(only_a_model_can_tell or not is_elsewhere) if threshold is None else evidence >= least,
         weak=is_unsure and (chance < weights.WEAK or ranking.query.unknown >= weights.HALF_UNKNOWN),
+        on_subject=evidence >= least,
         off_subject=is_elsewhere and profile != "keywords",
         evidence=evidence,
         threshold=least,

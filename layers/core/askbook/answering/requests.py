@@ -46,7 +46,7 @@ def with_typed_request(plan: Plan, ranking: Ranking, guard: SpendingGuard) -> Pl
         found[example] = max(found.get(example, 0.0), len(folded_example(example).split()) / len(said))
         # Whatever a reader says before a closing thanks, it is no question unless the book has something like it.
         if examples[example] == "thanks" and folded_example(example) in " ".join(said[-3:]) and not asks:
-            found[example] = max(found[example], weights.LIKE_AN_EXAMPLE)
+            found[example] = max(found[example], weights.LIKE_AN_EXAMPLE + weights.AHEAD_OF_THE_BOOK)
     nearest = max(found, key=found.__getitem__, default=None)
     if nearest is None or found[nearest] < max(weights.LIKE_AN_EXAMPLE, in_book + weights.AHEAD_OF_THE_BOOK):
         return plan

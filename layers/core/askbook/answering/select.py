@@ -74,9 +74,9 @@ def _from_search(plan: Plan, ranking: Ranking, index: Index) -> Context:
         chunk = candidate.chunk
         if len(chosen) == MOST_QUOTED or (best is not None and candidate.final < best - weights.WORTH_ADDING):
             break
-        # Old text is no addition to a current answer, nor is another subject to one that was shown already.
+        # Old text is no addition to a current answer, nor is another subject to a follow-up's.
         is_old = (chosen or seen) and candidate.signals["outdated"]
-        strays = seen and _strays(candidate, ranking)
+        strays = (chosen or seen) and _strays(candidate, ranking)
         if not (is_old or strays or _is_covered(chunk, chosen) or was_shown(chunk, plan.shown)):
             shown = plan.shown + _text_of(chosen)
             quotation = _passage(chunk, ranking.query, index, USUAL_SIZE, shown)

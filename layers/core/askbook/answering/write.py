@@ -16,6 +16,7 @@ from askbook.domain.book import shortened
 from askbook.domain.chunks import Chunk
 from askbook.domain.index import Index
 from askbook.domain.messages import Phrase
+from askbook.retrieval import weights
 from askbook.retrieval.scope import includes
 from askbook.retrieval.search import Ranking
 from askbook.text.language import name_of
@@ -50,12 +51,15 @@ def write(
         request in ("more", "code", "compare") and not plan.search.subject
     ):
         return nothing_to_add(Phrase.NEEDS_DETAIL, plan, index)
-    seen = messages.text(Phrase.SHOWN_ABOVE, title=shortened(context.seen.section_title)) if context.seen else ""
+    # Nothing shows that the earlier passage answers a question that the book has no words for.
+    is_unknown = not request and (ranking.query.unknown >= weights.HALF_UNKNOWN or not verdict.on_subject)
+    pointer = Phrase.NEAREST_ABOVE if is_unknown else Phrase.SHOWN_ABOVE
+    seen = messages.text(pointer, title=shortened(context.seen.section_title)) if context.seen else ""
     if request in ("outline", "contents") and context.chunks:
         rest = [MARK] if len(context.chunks) > MOST_IN_AN_OUTLINE else []
         blocks = [render.outline(context.chunks[:MOST_IN_AN_OUTLINE], citations, ranking), *rest]
-    elif not context.quoted and context.seen:
-        return Answer("insufficient_context", seen, related=links_to([context.seen]), nothing_to_add=True)
+    elif context.seen and (not context.quoted or (ranking.follows_on and not verdict.on_subject)):
+        return Answer("insufficient_context", seen, related=links_to([context.seen]), nothing_to_add=not is_unknown)
     elif not context.quoted and request in _HAS_NOTHING:
         return nothing_to_add(_HAS_NOTHING[request], plan, index)
     elif verdict.outcome == "refuse":

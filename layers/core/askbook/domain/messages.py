@@ -38,6 +38,10 @@ class Phrase(Enum):
     )
     THAT_IS_ALL = "server.thatIsAll", "That is all that I found on this."
     SHOWN_ABOVE = "server.shownAbove", "The answer may be in “{title}”, which is shown above."
+    NEAREST_ABOVE = (
+        "server.nearestAbove",
+        "I found nothing more on that. The nearest section is “{title}”, shown above.",
+    )
     NO_CODE = "server.noCode", "I found no code for this. Name the code that you want to see."
     NEEDS_DETAIL = (
         "server.needsDetail",
@@ -102,7 +106,7 @@ class Phrase(Enum):
 
     # What readers type that is no question, with "|" between examples. Other wordings are known by their likeness.
     LIKE_HELLO = "server.likeHello", "hi | hello | hey | hi there | hello there | good morning"
-    LIKE_THANKS = "server.likeThanks", "thanks | thank you | thanks a lot | thx | cheers | 👍 | 🙏"
+    LIKE_THANKS = "server.likeThanks", "thanks | thank you | thanks a lot | thx | ty | cheers | 👍 | 🙏"
     LIKE_BYE = "server.likeBye", "bye | goodbye"
     LIKE_ABOUT = "server.likeAbout", "what can you do | who are you"
     LIKE_SOLVED = (
@@ -123,7 +127,7 @@ class Phrase(Enum):
     LIKE_EXPLAIN = "server.likeExplain", "explain this | what does this mean | what does this do"
     LIKE_SIMPLIFY = (
         "server.likeSimplify",
-        "explain that more simply | simpler please | I don't understand | give me an analogy",
+        "explain that more simply | I don't understand | give me an analogy",
     )
     LIKE_CODE = "server.likeCode", "show me | show me the code | can you show an example"
     LIKE_QUIZ = "server.likeQuiz", "quiz me | test me"

@@ -51,7 +51,7 @@ class Ranking:
     follow_up_signals: Mapping[str, float] = field(default_factory=dict)
     vector: Vector | None = None  # of the reader's words alone; None if only keywords were searched
     best_cosine: float = 0.0  # of the question with any chunk, from 0 for an unrelated one
-    subject_cosine: float = 0.0  # the same of its subject, times how sure it is to follow on from that
+    subject_cosine: float = 0.0  # the same of its subject, lowered by any doubt that it follows on from that
     on_subject: frozenset[str] = frozenset()  # the ids of the chunks that match a follow-up's subject well
     embedder: Embedder | None = None  # that made `vector`
     reranked_locally: bool = False
@@ -148,7 +148,7 @@ def _after(subject: Query, search: Search, finder: _Finder) -> Ranking:
         follows_on=True,
         follow_up_signals=signals,
         best_cosine=alone.best_cosine,
-        subject_cosine=(2 * chance - 1) * _best_cosine(about),
+        subject_cosine=chance**2 * _best_cosine(about),
         on_subject=frozenset(chunk.chunk_id for chunk, _ in near),
     )
 
@@ -160,7 +160,7 @@ def _follow_up_signals(search: Search, alone: Sequence[Candidate], finder: _Find
         "bias": 1.0,
         "information": math.log1p(query.information),
         "heading": max((query.names(candidate.chunk.section_title) for candidate in alone[:_RERANKED]), default=0.0),
-        "unknown": query.unknown,
+        "unknown": sum(word not in query.vocabulary for word in query.weights) if query.unknown else 0,
         "selected": float(search.selected),
     }
     # A selection's own words always lift its page, which therefore shows nothing.

@@ -24,13 +24,13 @@ RANKING = {
 
 # Above 0, a question follows on from its subject.
 FOLLOW_UP = {
-    "bias": 3.4,
+    "bias": 3.3,
     "information": -1.5,
     "stop_words": 13.6,  # how much more of its meaning than usual lies in words such as "it"
-    "behind": -4.5,  # how much worse the cited pages match it than the rest of the book does
-    "unknown": -4.0,  # the share of its words that the book never uses
+    "behind": -3.9,  # how much worse the cited pages match it than the rest of the book does
+    "unknown": -1.8,  # for each of its words that the book never uses
     "heading": -4.4,  # it names a section
-    "selected": 1.3,
+    "selected": 1.4,
 }
 MOST_IN_A_FOLLOW_UP = 6.0  # as `Query.information` counts it
 BACKGROUND = 0.3  # the weight of the last subject beside a question, and of a whole paste beside its error
