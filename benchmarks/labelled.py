@@ -20,7 +20,7 @@ TIDY_SETS = ("openstax-biology", "mtrag-cloud", "squad2-dev", "clapnq-dev")
 # The questions on these are in benchmarks/data, whose README says where each book comes from.
 TUNING_BOOKS = ("pnpm", "redux-toolkit", "typeorm", "navidrome")
 ASIDE_BOOKS = ("react-router", "paperless-ngx", "testing-library", "prettier")
-PASTE_BOOKS = ("paperless-ngx", "pnpm", "redux-toolkit", "frigate-docs", "jest-docs", "typeorm")
+PASTE_BOOKS = ("vitest", "rclone", "jellyfin")  # the pastes on other books were tuned on
 LANGUAGE_BOOKS = ("es", "hi", "ja", "ru", "th")
 XQUAD_SETS = ("xquad/en", "xquad/de", "xquad/ar", "xquad/zh")
 READ_CHARS = 2500  # what a reader will look through
@@ -97,8 +97,8 @@ def aside_questions(name: str) -> list[Labelled]:
     return [_natural(row) for row in read_rows(_OWN / "natural-questions-aside.jsonl") if row["book"] == name]
 
 
-def pasted_errors(name: str, half: Half = "all") -> list[Labelled]:
-    return [_natural(row) for row in read_rows(_OWN / "pastes.jsonl", half) if row["book"] == name]
+def pasted_errors(data: Path, name: str) -> list[Labelled]:
+    return [_natural(row) for row in read_rows(data / "pastes.jsonl") if row["book"] == name]
 
 
 def language_questions(data: Path, name: str, half: Half = "all") -> list[Labelled]:

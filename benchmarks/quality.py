@@ -166,7 +166,7 @@ def measure(args: argparse.Namespace, kind: str, name: str, profile: str) -> Fig
         "prompts": lambda: labelled.natural_questions(data, name, half),
         "tidy": lambda: labelled.tidy_questions(data, name, half),
         "aside": lambda: labelled.aside_questions(name),
-        "pastes": lambda: labelled.pasted_errors(name, half),
+        "pastes": lambda: labelled.pasted_errors(data, name),
         "xquad": lambda: labelled.language_questions(data, name, half),
         "languages": lambda: labelled.language_questions(data, name, half),
         "own": lambda: labelled.own_questions(name),
