@@ -99,6 +99,12 @@ def test_code_may_be_adapted_and_says_so(code, markers):
     assert draft.confidence.level == "high"
 
 
+def test_a_numbered_example_name_is_marked_and_not_replaced():
+    book = [passage("Pumps", "Each pump needs a name. Name them:\n\n```yaml\npumps: pump-1\n```")]
+    draft = check("Each pump needs a name [1]. Name both [1]:\n\n```yaml\npumps: pump-1,pump-2\n```", book)
+    assert ("pump-1,pump-2" in draft.text, len(draft.unverified)) == (True, 1)
+
+
 @pytest.mark.parametrize("line", ["seconds: 10", "minutes: 45", "minutes: 10  # or set max_minutes"])
 def test_code_with_an_invented_key_or_value_gives_way_to_the_books(line):
     draft = check(f"List each bed under `beds` [1]:\n\n{CONFIG.replace('minutes: 10', line)}", SETUP)

@@ -116,9 +116,10 @@ def _code_fault(code: str, evidence: Evidence, *, in_program: bool = False) -> F
             # So may a letter or two that is no command, such as the name in an example.
             is_free = in_program or word in quoted or (len(word) <= 2 and (word != words[0] or len(words) == 1))
             is_plain = word.isalpha() and word[1:].islower() and is_free and not is_key
-            faults.append(
-                Fault("doubtful", f'"{word}" is not in the passages') if is_plain else _invented("code", word)
-            )
+            # So may a known name with a count after it, as `host3` is.
+            is_example = word[-1].isdigit() and (name := word[:-1].rstrip("-_")).isalpha() and _is_known(name, evidence)
+            doubt = Fault("doubtful", f'"{word}" is not in the passages')
+            faults.append(doubt if is_plain or (is_example and not is_key) else _invented("code", word))
     # A name that was put into the book's line has no neighbours in the book.
     adapted = {word for word in words if _is_readers(word, evidence) or ("@" in word and not evidence.in_book(word))}
     untried = [pair for pair in pairwise(words) if pair[1] not in adapted and not _stand_together(pair, evidence)]
