@@ -44,6 +44,7 @@ translate({"id": "askbook.server.marking", "message": "Marking (my own words):"}
 translate({"id": "askbook.server.quizQuestion", "message": "Quiz question (my own words):"});
 translate({"id": "askbook.server.hello", "message": "Hello! Ask me a question about this book, and I will answer with a link to the section."});
 translate({"id": "askbook.server.thanks", "message": "You're welcome. Ask again whenever you like."});
+translate({"id": "askbook.server.maybeSolved", "message": "I hope that settles it. If not, tell me what you see now, or paste the error."});
 translate({"id": "askbook.server.bye", "message": "Goodbye. Come back whenever you have a question about the book."});
 translate({"id": "askbook.server.about", "message": "I answer questions about this book and cite the section that each answer comes from. Ask about a topic, ask for a summary of a page, or select some text and ask about it. If the book has no answer, I say so."});
 translate({"id": "askbook.server.shareUsed", "message": "Your network has used its share of today's questions, so this is a simpler reply."});

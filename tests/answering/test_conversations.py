@@ -225,6 +225,11 @@ def test_a_complaint_that_resembles_thanks_is_no_thanks(asks):
     assert asks("did that, same as before").status != "conversational"
 
 
+def test_a_message_that_may_be_thanks_or_a_complaint_gets_a_reply_that_fits_both(asks):
+    asks("How do I source the setup file?")
+    assert asks("that made it worse").text == Phrase.MAYBE_SOLVED.english
+
+
 def test_a_lead_in_does_not_go_on_into_a_passage_that_was_shown(models_for):
     steps = "1. Take the brass key from the warden.\n2. Turn it twice."
     page = f"# Hut\n\n## Keys\n\nThe hut has two kinds of key:\n\n### Brass key\n\n{steps}"

@@ -72,3 +72,9 @@ def test_a_paste_changes_the_subject(pump):
 def test_a_short_follow_up_on_two_lines_is_no_paste(asks):
     asks("What is a costmap?")
     assert asks("ok\nhow big is it?").standalone.startswith("What is a costmap?")
+
+
+def test_an_error_that_only_the_heading_names_gets_the_start_of_its_section(models_for):
+    remarks = "\n\n".join(f"Remark {n}. " + "Older models were painted green by hand. " * 9 for n in range(9))
+    page = f"# Errors\n\n## Impeller seized at start\n\nOil it.\n\n{remarks}\n\nA spare impeller is cheap."
+    assert "Oil it." in first_passage(Reader(models_for({"errors.md": page}))("impeller seized at start"))

@@ -61,7 +61,8 @@ def quote(
     )
     focus = min(max(start - chunk.continues + (line.block if line else 0), 0), len(owned) - 1)
     # Any part of a long section matches a question that its heading asks, and the answer is likeliest at its start.
-    is_asked = query.coverage(query.analyser.words(chunk.section_title)) > query.coverage(line.words if line else ())
+    in_line = query.coverage(line.words if line else ())
+    is_asked = query.coverage(query.analyser.words(chunk.section_title)) > 2 * in_line
     focus = 0 if is_asked and chunks is not steps and not blocks_of(chunk)[0].term else focus
     unread = range(len(owned))
     if shown is not None:

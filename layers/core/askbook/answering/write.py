@@ -40,6 +40,9 @@ def write(
 ) -> Generator[Progress, None, Answer]:
     """`fallback` is why a model that is set did not answer."""
     messages, request, citations = plan.messages, plan.request, Citations()
+    # A small model barely tells "that worked" from "that made it worse", so this reply fits both.
+    if request == "solved" and plan.guessed:
+        return conversational(Phrase.MAYBE_SOLVED, messages)
     if request in REPLIES or request == "solved":
         return conversational(REPLIES.get(str(request), Phrase.THANKS), messages)
     # Nothing can be explained, but there may be text to show: around a selection, or further on for a loose request.
@@ -63,7 +66,7 @@ def write(
     elif not context.quoted and request in _HAS_NOTHING:
         return nothing_to_add(_HAS_NOTHING[request], plan, index)
     elif verdict.outcome == "refuse":
-        nearest = plan.cited if ranking.follows_on and not verdict.off_subject else ()
+        nearest = [] if verdict.off_subject or plan.other_language else [each.chunk for each in ranking.candidates]
         return replace(refusal(plan, index, nearest, fallback), off_subject=verdict.off_subject)
     else:
         opening = [literal(messages.text(Phrase.NOT_SURE))] if verdict.outcome == "closest" else []

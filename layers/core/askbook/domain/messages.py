@@ -84,6 +84,7 @@ class Phrase(Enum):
 
     HELLO = "server.hello", "Hello! Ask me a question about this book, and I will answer with a link to the section."
     THANKS = "server.thanks", "You're welcome. Ask again whenever you like."
+    MAYBE_SOLVED = "server.maybeSolved", "I hope that settles it. If not, tell me what you see now, or paste the error."
     BYE = "server.bye", "Goodbye. Come back whenever you have a question about the book."
     ABOUT = (
         "server.about",

@@ -19,6 +19,7 @@ from askbook.text.keywords import ALL_AS_ENGLISH, BY_LANGUAGE
 
 _CANDIDATES = 16  # from each of the searches by meaning, by expansions and by keywords
 _RERANKED = 8
+_HEDGED = 2  # of those, in case a question that was taken for a follow-up is a new one
 _ALIKE_WITHOUT_STOP_WORDS = 0.85  # a question's usual cosine with its own keywords
 _FAR_BEHIND = 10.0  # in score
 
@@ -53,6 +54,7 @@ class Ranking:
     best_cosine: float = 0.0  # of the question with any chunk, from 0 for an unrelated one
     subject_cosine: float = 0.0  # the same of its subject, lowered by any doubt that it follows on from that
     on_subject: frozenset[str] = frozenset()  # the ids of the chunks that match a follow-up's subject well
+    if_new: frozenset[str] = frozenset()  # the ids of those that a follow-up would get first as a new question
     embedder: Embedder | None = None  # that made `vector`
     reranked_locally: bool = False
 
@@ -82,7 +84,8 @@ def retrieve(search: Search, index: Index, models: Models, guard: SpendingGuard,
     if ranked and (reranker := models.reranker) and (reranker.paid or not paste):
         # It gets a question's own words. Given the subject's too, it finds the last answer again.
         judged = query if ranking.follows_on and not search.needs_subject else ranking.query
-        work = partial(rerank, ranked, judged, reranker, _RERANKED)
+        hedged = sorted(ranked, key=lambda each: each.chunk.chunk_id not in ranking.if_new)
+        work = partial(rerank, hedged, judged, reranker, _RERANKED)
         ranked = guard.call(reranker, work, "model_unavailable") or ranked
         ranking = replace(ranking, reranked_locally=not reranker.paid)
     return replace(
@@ -149,6 +152,7 @@ def _after(subject: Query, search: Search, finder: _Finder) -> Ranking:
         follow_up_signals=signals,
         best_cosine=alone.best_cosine,
         subject_cosine=chance**2 * _best_cosine(about),
+        if_new=frozenset(each.chunk.chunk_id for each in alone.candidates[:_HEDGED]),
         on_subject=frozenset(chunk.chunk_id for chunk, _ in near),
     )
 
