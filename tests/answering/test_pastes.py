@@ -78,3 +78,14 @@ def test_an_error_that_only_the_heading_names_gets_the_start_of_its_section(mode
     remarks = "\n\n".join(f"Remark {n}. " + "Older models were painted green by hand. " * 9 for n in range(9))
     page = f"# Errors\n\n## Impeller seized at start\n\nOil it.\n\n{remarks}\n\nA spare impeller is cheap."
     assert "Oil it." in first_passage(Reader(models_for({"errors.md": page}))("impeller seized at start"))
+
+
+def test_a_long_error_code_is_not_taken_for_an_id(models_for):
+    page = "# Codes\n\n" + "\n\n".join(
+        f"## E{code}\n\nThe write failed. Turn dial {code % 7}." for code in range(11000, 11009)
+    )
+    answer = Reader(models_for({"codes.md": page}))("starting up\n2026-05-01T10:12:40 E11004 write failed")
+    assert (places(answer)[0], "A telling line of the paste: E11004 write failed" in answer.trace.steps) == (
+        "codes#e11004",
+        True,
+    )

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 from askbook.domain.index import Index
 from askbook.retrieval.query import Query, build_query
-from askbook.text.keywords import vocabularies
+from askbook.text.keywords import Vocabulary, vocabularies
 
 _MOST_LINES = 3
-_MOST_DIGITS = 4  # in a word; one with more is a time, an address or an id
+_MOST_DIGITS = 4  # in an ordinary word
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,7 +29,8 @@ def paste_in(text: str, selection: str | None, index: Index) -> Paste | None:
 def _telling_lines(paste: str, index: Index) -> str:
     """Those whose words are rare in the paste and present in the book. Frames and prefixes repeat, so they lose."""
     vocabulary = vocabularies(index)[0]
-    lines = {line: set(vocabulary.analyser.words(line)) for line in map(_message, paste.splitlines())}
+    messages = (" ".join(word for word in line.split() if _tells(word, vocabulary)) for line in paste.splitlines())
+    lines = {line: set(vocabulary.analyser.words(line)) for line in messages}
     repeats = Counter(word for words in lines.values() for word in words)
 
     def worth(line: str) -> float:
@@ -40,8 +41,9 @@ def _telling_lines(paste: str, index: Index) -> str:
     return "\n".join(line for line in lines if line in best)
 
 
-def _message(line: str) -> str:
-    """Without what differs from one reader's machine to the next: times, ids and paths."""
-    return " ".join(
-        word for word in line.split() if sum(map(str.isdigit, word)) <= _MOST_DIGITS and sum(map(word.count, "/\\")) < 2
-    )
+def _tells(word: str, vocabulary: Vocabulary) -> bool:
+    """A time, an id or a path differs from one machine to the next. A long number that the book has is a code."""
+    if sum(map(str.isdigit, word)) > _MOST_DIGITS:
+        numbers = filter(str.isdigit, vocabulary.analyser.words(word))
+        return any(len(number) > _MOST_DIGITS and number in vocabulary for number in numbers)
+    return word.count("/") + word.count("\\") < 2
