@@ -96,11 +96,11 @@ def test_a_question_that_found_nothing_does_not_end_the_subject(asks):
     assert asks("tell me more").standalone == "What is a costmap? tell me more"
 
 
-def test_a_typed_request_for_an_example_goes_on_where_there_is_no_code(models_for):
+def test_a_loose_request_for_an_example_goes_on_where_there_is_no_code(models_for):
     page = "# Drift\n\n## Drift\n\nDrift is change by chance.\n\n## Islands\n\nTen finches reached one island."
     asks = Reader(models_for({"drift.md": page}))
     assert "finches" not in asks("What is drift?").text
-    assert "finches" in asks("can you show an example").text
+    assert "finches" in asks("give me an example").text
 
 
 def test_a_loose_request_to_explain_gets_further_text_and_the_reason(asks):

@@ -84,8 +84,8 @@ def _code(plan: Plan, ranking: Ranking, index: Index) -> list[Chunk]:
     else:
         chunks = _subject(plan, ranking, index)
     examples = [chunk for chunk in chunks if any(block.kind == "code" for block in chunk.blocks)]
-    # A typed request may be for an example in words.
-    if not (examples or plan.question.action):
+    # A loose request may be for an example in words.
+    if plan.guessed and not examples:
         return _more(plan, ranking, index)
     return [chunk for chunk in examples if not was_shown(chunk, plan.shown)] or examples
 

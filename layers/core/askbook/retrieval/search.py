@@ -75,9 +75,9 @@ def retrieve(search: Search, index: Index, models: Models, guard: SpendingGuard,
     vectors = _embed(texts, embedder, index, guard)
     unrelated = (embedder.unrelated or 0.0) if vectors else 0.0
     finder = _Finder(index, search.scope, max(keep, _CANDIDATES), vectors, unrelated)
-    ranking = _after(subject, search, finder) if subject else None
-    paste = None if ranking and ranking.follows_on else paste
-    ranking = _for_a_paste(paste, finder) if paste else ranking or _ranking(query, finder.find(query))
+    after = _after(subject, search, finder) if subject else None
+    paste = None if after and after.follows_on else paste
+    ranking = _for_a_paste(paste, finder) if paste else after or _ranking(query, finder.find(query))
 
     ranked = favour(ranking.candidates, "page", lambda chunk: chunk.page_id == search.page)
     # A small reranker has learned to read questions, and puts logs in a worse order.
