@@ -28,7 +28,7 @@ class Verdict:
     confidence: Confidence = field(default_factory=Confidence)  # of the quoted answer
     ask_model: bool = True
     weak: bool = False  # the closest passages are a poor match, so the book may lack the answer
-    on_subject: bool = True  # enough so that passages would be shown, if there were new ones
+    unmatched: bool = False  # the book lacks its words, or has too little on it to be quoted
     off_subject: bool = False  # plainly so, and not merely a subject that the book skips
     evidence: float | None = None  # of the two scores together; None where the reader pointed at the text
     threshold: float | None = None
@@ -60,12 +60,13 @@ def decide(plan: Plan, ranking: Ranking, context: Context, threshold: float | No
     # No local score says much of a follow-up, a selection or another language, and a model can itself decline.
     only_a_model_can_tell = plan.question.history or plan.question.selection or plan.other_language or plan.request
     is_refused, is_unsure = evidence < least or not context.quoted, confidence.level == "low"
+    is_unknown = ranking.query.unknown >= weights.HALF_UNKNOWN
     return Verdict(
         outcome="refuse" if is_refused else "closest" if is_unsure else "direct",
         confidence=confidence,
         ask_model=bool(only_a_model_can_tell or not is_elsewhere) if threshold is None else evidence >= least,
-        weak=is_unsure and (chance < weights.WEAK or ranking.query.unknown >= weights.HALF_UNKNOWN),
-        on_subject=evidence >= least,
+        weak=is_unsure and (chance < weights.WEAK or is_unknown),
+        unmatched=is_unknown or evidence < least,
         off_subject=is_elsewhere and profile != "keywords",
         evidence=evidence,
         threshold=least,

@@ -16,7 +16,6 @@ from askbook.domain.book import shortened
 from askbook.domain.chunks import Chunk
 from askbook.domain.index import Index
 from askbook.domain.messages import Phrase
-from askbook.retrieval import weights
 from askbook.retrieval.scope import includes
 from askbook.retrieval.search import Ranking
 from askbook.text.language import name_of
@@ -55,13 +54,13 @@ def write(
     ):
         return nothing_to_add(Phrase.NEEDS_DETAIL, plan, index)
     # Nothing shows that the earlier passage answers a question that the book has no words for.
-    is_unknown = not request and (ranking.query.unknown >= weights.HALF_UNKNOWN or not verdict.on_subject)
+    is_unknown = verdict.unmatched and not request
     pointer = Phrase.NEAREST_ABOVE if is_unknown else Phrase.SHOWN_ABOVE
     seen = messages.text(pointer, title=shortened(context.seen.section_title)) if context.seen else ""
     if request in ("outline", "contents") and context.chunks:
         rest = [MARK] if len(context.chunks) > MOST_IN_AN_OUTLINE else []
         blocks = [render.outline(context.chunks[:MOST_IN_AN_OUTLINE], citations, ranking), *rest]
-    elif context.seen and (not context.quoted or (ranking.follows_on and not verdict.on_subject)):
+    elif context.seen and (not context.quoted or (ranking.follows_on and verdict.outcome == "refuse")):
         return Answer("insufficient_context", seen, related=links_to([context.seen]), nothing_to_add=not is_unknown)
     elif not context.quoted and request in _HAS_NOTHING:
         return nothing_to_add(_HAS_NOTHING[request], plan, index)
