@@ -63,6 +63,12 @@ def test_a_harmless_line_that_the_book_quotes_does_not_hide_the_fix(pump, fields
     assert "Cure 6" in first_passage(answer)
 
 
+def test_one_line_is_searched_without_the_readers_own_path_but_with_the_books(models_for):
+    models = models_for({"plan.md": "# Plan\n\nThe plan is read from `/etc/garden/plan`. Unlock it before a start."})
+    own, books = (Reader(models)(f"cannot read {path}").trace for path in ("/home/kim/beds", "/etc/garden/plan"))
+    assert (own.searched, books.searched) == ("cannot read", "cannot read /etc/garden/plan")
+
+
 def test_a_paste_changes_the_subject(pump):
     asks = Reader(pump)
     asks("What does each bed have?")

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import pytest
 
+from askbook.domain.book import Block, Page, Section
 from askbook.domain.chunks import page_id_of, point_id_of
 from askbook.domain.errors import BadSettings, NoIndex
 from askbook.domain.index import Scope
@@ -110,6 +111,22 @@ def test_expansions_are_searched_stored_and_reused_without_embedding_them_again(
     embedder.batches.clear()
     build_index(replace(expanded, expansions={"/docs/frost#part-0": (*asked, "Too cold?")}), store, embedder)
     assert embedder.embedded == ["Too cold?"]
+
+
+def test_the_labels_of_entries_are_searched_stored_and_reused(store, embedder):
+    def pests(*labels):
+        items = Block("list", "\n".join(f"- **{label}:** pick them off by hand." for label in labels))
+        own = Page(f"{SITE}/docs/pests", "Pests", (Section(("Cures",), "cures", (items,)),))
+        return book(own, *garden().pages, expansions={"/docs/pests#cures": ("What eats my leaves?",)})
+
+    build_index(pests("Slugs", "Vine weevils"), store, embedder)
+    hits = store.live().search(embedder.vector("vine weevils"), {}, Scope(), 5)
+    assert [(hit.chunk.title, hit.label_cosine > 0.99) for hit in hits if hit.label_cosine] == [("Pests", True)]
+
+    embedder.batches.clear()
+    report = build_index(pests("Slugs", "Vine weevils", "Aphids"), store, embedder)
+    assert [text for text in embedder.embedded if "\n" not in text] == ["Aphids"]
+    assert (report.embedded, report.embedded_questions) == (1, 0)
 
 
 @pytest.mark.parametrize("by_meaning", [True, False])

@@ -8,7 +8,7 @@ from askbook.ingest import contents
 from askbook.ingest.build import build_index
 from askbook.storage.index.embedded import EmbeddedStore
 from askbook.storage.index.manifest import Manifest
-from askbook.storage.index.points import chunk_of, chunk_point
+from askbook.storage.index.points import DENSE, chunk_of, chunk_point
 from tests.index.books import WordEmbedder, garden
 from tests.index.samples.make import CHUNK, INFO, PAGE
 
@@ -18,7 +18,7 @@ MANIFEST = Manifest(INFO, Catalog((ENTRY, PAGE), {"loam": 1}))
 
 def test_a_chunk_keeps_its_notice_and_language():
     chunk = replace(CHUNK, notice="**Deprecated:** Use peat.", language="en")
-    assert chunk_of(chunk_point(chunk, INFO, {"hash": [1.0]}, {}).payload) == chunk
+    assert chunk_of(chunk_point(chunk, INFO, {DENSE: {"hash": [1.0]}}, {}).payload) == chunk
 
 
 def test_a_manifest_keeps_every_field():

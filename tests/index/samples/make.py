@@ -21,7 +21,7 @@ from askbook.storage.aws import Aws
 from askbook.storage.index.bucket import BucketStore, ModelFolder
 from askbook.storage.index.embedded import EmbeddedStore
 from askbook.storage.index.manifest import FORMAT, Manifest
-from askbook.storage.index.points import chunk_point
+from askbook.storage.index.points import DENSE, chunk_point
 from askbook.storage.index.s3 import Bucket
 from askbook.storage.index.server import ServerStore
 from tests.conftest import ISOLATED
@@ -49,7 +49,7 @@ INFO = IndexInfo(
     page_count=1,
     chunk_count=1,
 )
-POINTS = [chunk_point(CHUNK, INFO, {"hash": VECTOR}, {7: 2.0})]
+POINTS = [chunk_point(CHUNK, INFO, {DENSE: {"hash": VECTOR}}, {7: 2.0})]
 MANIFEST = Manifest(INFO, Catalog((PAGE,), {"loam": 1}))
 
 

@@ -43,6 +43,7 @@ class IndexInfo:
     read_only: bool = False  # a collection that askbook did not build: dense search only
     question_count: int = 0  # of the expansions
     multilingual_model: str = ""  # for the non-English locales, if `model` embedded only the English ones
+    label_count: int = 0  # of the list items and table rows whose labels have vectors
 
 
 @dataclass(frozen=True, slots=True)
@@ -133,6 +134,7 @@ class Hit:
     cosine: float | None  # None when there was no query vector
     keyword: float  # the dot product with the chunk's keyword vector
     question_cosine: float | None = None  # of the nearest of its expansions, if it has any
+    label_cosine: float | None = None  # of the nearest label of an item or a row, if it has any
 
 
 Wanted = tuple[Vector | None, SparseVector]  # what one search looks for

@@ -76,8 +76,8 @@ def build_index(
             embedder.load()  # so that a first run that lacks its model leaves nothing behind
         vectors = files.enter_context(open_cache(cache_file, f"{embedder.provider}:{embedder.model}"))
         plan = VectorPlan(contents, embedders, vectors, _live(reuse)[0] if reuse else live)
-        chunks, questions = len(contents.text_hashes), len(plan.to_embed - set(contents.text_hashes))
-        embedded = len(plan.to_embed) - questions
+        chunks, embedded = len(contents.text_hashes), len(plan.to_embed.intersection(contents.text_hashes))
+        questions = len(plan.to_embed.intersection(contents.question_hashes))
         report = replace(
             report, chunks=chunks, embedded=embedded, reused=chunks - embedded, embedded_questions=questions
         )

@@ -18,7 +18,7 @@ from askbook.text.passages import heading_path, markdown_of
 from askbook.text.procedures import steps_of
 from askbook.text.sentences import split_sentences
 
-CHUNKER = "blocks-5"
+CHUNKER = "blocks-6"
 
 _MOST_TOKENS = 256  # with the heading path; longer passages rank worse, even where the model takes them
 _FILL = 0.8  # blocks are gathered up to this share of the room; one block alone may use it all

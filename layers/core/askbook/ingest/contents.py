@@ -15,8 +15,9 @@ from askbook.domain.index import Catalog, IndexInfo, PageEntry, Vector
 from askbook.domain.models import Embedder
 from askbook.ingest.chunking import CHUNKER, chunk_page
 from askbook.storage.index.manifest import FORMAT, Manifest, new_generation
-from askbook.storage.index.points import Point, chunk_point
+from askbook.storage.index.points import DENSE, LABELS, QUESTIONS, Point, chunk_point
 from askbook.text.keywords import analyser_name, chunk_terms, document_vector
+from askbook.text.lines import entry_labels
 from askbook.text.passages import model_text
 
 
@@ -27,7 +28,7 @@ class Embedders(NamedTuple):
 
 class _Passage(NamedTuple):
     chunk: Chunk
-    texts: dict[str, str]  # what is embedded, by its hash: the chunk as the model is to read it, then its questions
+    texts: dict[str, dict[str, str]]  # what is embedded for each named vector, by its hash
     terms: list[str]
 
 
@@ -37,6 +38,7 @@ class Contents:
     def __init__(self, book: Book, entries: tuple[PageEntry, ...], embedders: Embedders, spool: IO[bytes]) -> None:
         self.text_hashes: list[str] = []  # one for each chunk
         self.question_hashes: list[str] = []  # one for each expansion
+        self.label_hashes: list[str] = []  # one for each label of an item or a row
         self._origin = origin(book, embedders)
         self._embedders, self._other_locales = embedders, book.needs.other
         self._entries = entries
@@ -51,9 +53,9 @@ class Contents:
             passages = [_passage(chunk, page, salt) for chunk in chunk_page(page, embedder, book.expansions)]
             pickle.dump(passages, spool)
             for passage in passages:
-                own, *questions = passage.texts
-                self.text_hashes.append(own)
-                self.question_hashes += questions
+                self.text_hashes += passage.texts[DENSE]
+                self.question_hashes += passage.texts[QUESTIONS]
+                self.label_hashes += passage.texts[LABELS]
                 self._term_counts.update(set(passage.terms))
                 self._length += len(passage.terms)
 
@@ -62,8 +64,9 @@ class Contents:
         wanted = set(text_hashes)
         for passage in chain.from_iterable(self._pages() if wanted else ()):
             if self._embedder_for(passage.chunk.locale) is embedder:
-                yield from ((key, text) for key, text in passage.texts.items() if key in wanted)
-                wanted.difference_update(passage.texts)
+                for texts in passage.texts.values():
+                    yield from ((key, text) for key, text in texts.items() if key in wanted)
+                    wanted.difference_update(texts)
 
     def manifest(self, dimension: int) -> Manifest:
         now = datetime.now(UTC)
@@ -74,6 +77,7 @@ class Contents:
             page_count=len(self._entries),
             chunk_count=len(self.text_hashes),
             question_count=len(self.question_hashes),
+            label_count=len(self.label_hashes),
             **self._origin,
         )
         term_counts = dict(sorted(self._term_counts.items()))
@@ -83,7 +87,7 @@ class Contents:
         chunk_length = self._length / info.chunk_count
         for passages in self._pages():
             for chunk, texts, terms in passages:
-                vectors = {key: vector_of(key) for key in texts}
+                vectors = {name: {key: vector_of(key) for key in hashes} for name, hashes in texts.items()}
                 yield chunk_point(chunk, info, vectors, document_vector(terms, chunk_length))
 
     def _embedder_for(self, locale: str) -> Embedder:
@@ -135,6 +139,8 @@ def page_entry(page: Page) -> PageEntry:
 
 
 def _passage(chunk: Chunk, page: Page, salt: str) -> _Passage:
-    texts = [model_text(chunk), *chunk.questions]
-    by_hash = {hashlib.sha256((salt + text).encode("utf-8", "replace")).hexdigest()[:32]: text for text in texts}
-    return _Passage(chunk, by_hash, chunk_terms(chunk, page))
+    def by_hash(texts: Iterable[str]) -> dict[str, str]:
+        return {hashlib.sha256((salt + text).encode("utf-8", "replace")).hexdigest()[:32]: text for text in texts}
+
+    texts = {DENSE: [model_text(chunk)], QUESTIONS: chunk.questions, LABELS: entry_labels(chunk.blocks)}
+    return _Passage(chunk, {name: by_hash(each) for name, each in texts.items()}, chunk_terms(chunk, page))

@@ -20,7 +20,7 @@ class VectorPlan:
         self._embedders = embedders
         self._cache = cache
         self._donor = donor if isinstance(donor, Generation) and _built_by(donor, embedders.main) else None
-        self._hashes = [*contents.text_hashes, *contents.question_hashes]
+        self._hashes = [*contents.text_hashes, *contents.question_hashes, *contents.label_hashes]
         uncached = set(self._hashes) - cache.text_hashes()
         held = self._donor.text_hashes() if self._donor and uncached else {}
         self._to_copy = {held[key] for key in uncached if key in held}  # point ids

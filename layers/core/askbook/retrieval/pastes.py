@@ -16,10 +16,14 @@ class Paste:
     whole: Query  # with the words that the reader typed beside it
     error: Query
 
+    @property
+    def is_log(self) -> bool:
+        return "\n" in self.whole.text.strip()
+
 
 def typed_paste(text: str, query: Query, index: Index) -> Paste | None:
-    """A question of several lines is a paste. `query` is that of its whole `text`."""
-    error = _telling_lines(text, index) if "\n" in text.strip() else ""
+    """A question of several lines is a paste, as is one with the reader's own paths or ids. `query` is all of it."""
+    error = _telling_lines(text, index) if "\n" in text.strip() else _telling_words(text, query.vocabulary)
     return Paste(query, build_query(error, index)) if error else None
 
 
@@ -42,6 +46,13 @@ def _telling_lines(paste: str, index: Index) -> str:
 
     best = sorted(filter(worth, lines), key=worth, reverse=True)[:_MOST_LINES]
     return "\n".join(line for line in lines if line in best)
+
+
+def _telling_words(line: str, vocabulary: Vocabulary) -> str:
+    """Empty if all of them are. A question may well be about a path that the book has."""
+    words, in_book = line.split(), vocabulary.__contains__
+    kept = [word for word in words if _tells(word, vocabulary) or all(map(in_book, vocabulary.analyser.words(word)))]
+    return " ".join(kept) if kept != words else ""
 
 
 def _tells(word: str, vocabulary: Vocabulary) -> bool:

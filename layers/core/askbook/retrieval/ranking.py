@@ -9,7 +9,7 @@ from askbook.domain.index import Catalog, Hit, Index, Scope, Vector
 from askbook.domain.models import Reranker
 from askbook.domain.trace import Candidate
 from askbook.retrieval.query import Query
-from askbook.retrieval.weights import RANKING, weighted
+from askbook.retrieval.weights import LABEL_HANDICAP, RANKING, weighted
 from askbook.text.keywords import query_vector
 from askbook.text.lines import Line, lines_of, window
 from askbook.text.passages import blocks_of, heading_path, model_text
@@ -34,11 +34,15 @@ def _fused(hits: Sequence[Hit], query: Query, index: Index, unrelated: float) ->
         hits = [replace(hit, keyword=query.coverage(query.words_in(hit.chunk))) for hit in hits]
     best_keyword = max((hit.keyword for hit in hits), default=0.0) or 1.0
 
+    def scaled(cosine: float | None) -> float:
+        return ((cosine or 0.0) - unrelated) / (1 - unrelated)
+
     def signals(hit: Hit) -> dict[str, float]:
-        cosine = hit.cosine or 0.0
+        # A chunk's vector blurs its entries together, so it is as near as its nearest entry's label.
+        label = scaled(hit.label_cosine) - LABEL_HANDICAP
         return {
-            "cosine": (cosine - unrelated) / (1 - unrelated),
-            "question": ((hit.question_cosine or cosine) - unrelated) / (1 - unrelated),
+            "cosine": max(scaled(hit.cosine), label),
+            "question": max(scaled(hit.question_cosine or hit.cosine), label),
             "keyword": hit.keyword / best_keyword,
         }
 
@@ -108,16 +112,13 @@ def demote(ranked: Sequence[Candidate], query: Query, catalog: Catalog) -> list[
 def best_line(chunk: Chunk, query: Query) -> Line | None:
     """The line that holds most of the question. Prose wins a tie with code, and then the earlier line.
 
-    One item of a list may mention another, so an item that opens with the question's words wins a tie too.
+    One entry may mention another, so the words of an entry's label count twice.
     """
-    ranks = [
-        (line, (round(query.coverage(line.words), 2), not line.is_code)) for line in lines_of(chunk, query.analyser)
-    ]
-    top = max((rank for _, rank in ranks), default=None)
-    best = [line for line, rank in ranks if rank == top]
-    items = (line for line in best if len(best) > 1 and top and top[0] and blocks_of(chunk)[line.block].kind == "list")
-    opening = (line for line in items if query.coverage(query.analyser.words(line.text)[:1]))
-    return next(opening, best[0] if best else None)
+
+    def rank(line: Line) -> tuple[float, bool]:
+        return round(query.coverage(line.words) + query.coverage(line.label), 2), not line.is_code
+
+    return max(lines_of(chunk, query.analyser), key=rank, default=None)
 
 
 def _best_part(chunk: Chunk, query: Query) -> str:

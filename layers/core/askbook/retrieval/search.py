@@ -82,7 +82,7 @@ def retrieve(search: Search, index: Index, models: Models, guard: SpendingGuard,
     pages = [search.page, *search.cited_pages * ranking.follows_on]
     ranked = favour(ranking.candidates, "page", lambda chunk: pages.count(chunk.page_id))
     # A small reranker has learned to read questions, and puts logs in a worse order.
-    if ranked and (reranker := models.reranker) and (reranker.paid or not paste):
+    if ranked and (reranker := models.reranker) and (reranker.paid or not (paste and paste.is_log)):
         # It gets a question's own words. Given the subject's too, it finds the last answer again.
         judged, say = (query, _PART_SAY) if ranking.follows_on and not search.needs_subject else (ranking.query, 1.0)
         hedged = sorted(ranked, key=lambda each: each.chunk.chunk_id not in ranking.if_new)

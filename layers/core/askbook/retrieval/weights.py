@@ -20,6 +20,7 @@ RANKING = {
     "outdated": -20.0,
     "thread": -5.5,
 }
+LABEL_HANDICAP = 0.2  # of cosine: a label has so few words that it is often near a question by chance
 
 # Above 0, a question follows on from its subject.
 FOLLOW_UP = {

@@ -1,5 +1,6 @@
 """The smallest things in a passage that a reader can be pointed to: sentences, list items, rows and lines of code."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
@@ -13,6 +14,10 @@ from askbook.text.passages import blocks_of
 from askbook.text.sentences import split_sentences
 from askbook.text.symbols import symbols
 
+_BOLD_LABEL = re.compile(r"\*\*([^*]+)\*\*\W*\w")
+_PLAIN_LABEL = re.compile(r"([^:.]+): \W*\w")
+_LONGEST_LABEL = 80  # characters
+
 
 @dataclass(frozen=True, slots=True)
 class Line:
@@ -21,6 +26,7 @@ class Line:
     text: str  # as the page shows it
     words: frozenset[str]  # with those of its block's label
     is_code: bool
+    label: tuple[str, ...]  # the words of its own, if it is an item or a row
 
 
 @lru_cache(maxsize=512)
@@ -31,7 +37,7 @@ def lines_of(chunk: Chunk, analyser: Analyser) -> tuple[Line, ...]:
         for markdown in filter(str.strip, pieces_of(block, chunk.language)):
             text = markdown.strip() if is_code else _shown(markdown, block)
             words = frozenset([*label, *analyser.words(text), *symbols(markdown)])
-            lines.append(Line(position, markdown, text, words, is_code))
+            lines.append(Line(position, markdown, text, words, is_code, tuple(analyser.words(_label(markdown, block)))))
     return tuple(line for line in lines if line.text)
 
 
@@ -43,6 +49,25 @@ def pieces_of(block: Block, language: str = "") -> list[str]:
         return (code_of(block.text) if "\n" in block.text else block.text).split("\n")
     rows = block.text.split("\n")
     return rows[2:] or rows[:1] if block.kind == "table" else rows
+
+
+def entry_labels(blocks: Sequence[Block]) -> list[str]:
+    """What the items of lists and the rows of tables are each about."""
+    entries = (block for block in blocks if block.kind in ("list", "table"))
+    labels = (_label(markdown, block) for block in entries for markdown in pieces_of(block))
+    return list(dict.fromkeys(filter(None, labels)))
+
+
+def _label(markdown: str, block: Block) -> str:
+    """A row's first cell, or what an item opens with, in bold or before a colon. Empty for any other line."""
+    label = ""
+    if block.kind == "table":
+        label = plain_inline(cells(markdown)[0])
+    elif block.kind == "list" and (marker := ITEM.match(markdown)):
+        item = markdown[marker.end() :]
+        found = _BOLD_LABEL.match(item) or _PLAIN_LABEL.match(item)
+        label = plain_inline(found[1]) if found else ""
+    return label.strip(" :.") if len(label) <= _LONGEST_LABEL and any(map(str.isalpha, label)) else ""
 
 
 def window(lengths: Sequence[int], focus: int, size: int) -> tuple[int, int]:

@@ -14,7 +14,7 @@ from askbook.storage.index import format_1
 from askbook.storage.index.collection import Collection
 from askbook.storage.index.connection import Connection, models
 from askbook.storage.index.manifest import FORMAT, GENERATION, Manifest, require_known_format, started_at
-from askbook.storage.index.points import DENSE, KEYWORDS, QUESTIONS, Point, point_count
+from askbook.storage.index.points import DENSE, KEYWORDS, LABELS, QUESTIONS, Point, point_count
 from askbook.storage.index.store import Approve, DamagedIndex, no_index, no_previous
 
 _MANIFEST_ID = point_id_of("askbook manifest")
@@ -151,7 +151,7 @@ class Aliases:
 def _has_our_layout(collection: Collection) -> bool:
     layout = collection.layout()
     names = {*(layout.sparse_vectors or ()), *(layout.vectors if isinstance(layout.vectors, dict) else ())}
-    return names in ({DENSE, QUESTIONS, KEYWORDS}, format_1.VECTORS)
+    return names - {LABELS} in ({DENSE, QUESTIONS, KEYWORDS}, format_1.VECTORS)
 
 
 def _age(generation: str) -> timedelta:

@@ -9,8 +9,8 @@ from askbook.storage.index.points import (
     DENSE,
     FILTERED_KEYS,
     KEYWORDS,
+    MULTIVECTORS,
     POINT_ID,
-    QUESTIONS,
     AnyVector,
     Conditions,
     Payload,
@@ -75,9 +75,10 @@ class Collection:
 
     def create(self, dimension: int) -> None:
         dense = {"size": dimension, "distance": "Cosine"}
+        multivector = dense | {"multivector_config": {"comparator": "max_sim"}}
         layout = models.CreateCollection.model_validate(
             {
-                "vectors": {DENSE: dense, QUESTIONS: dense | {"multivector_config": {"comparator": "max_sim"}}},
+                "vectors": {DENSE: dense, **dict.fromkeys(MULTIVECTORS, multivector)},
                 "sparse_vectors": {KEYWORDS: {}},
             }
         )

@@ -17,7 +17,7 @@ from askbook.storage.index.points import (
     DENSE,
     FILTERED_KEYS,
     KEYWORDS,
-    QUESTIONS,
+    MULTIVECTORS,
     AnyVector,
     Conditions,
     Payload,
@@ -79,7 +79,7 @@ def write_generation(folder: Path, manifest: Manifest, points: Iterable[Point]) 
 
 def _require_room(folder: Path, info: IndexInfo) -> None:
     """The engine writes through memory maps, where a full disk kills the process instead of raising an error."""
-    size = (info.chunk_count + info.question_count) * 4 * info.dimension + info.chunk_count * 4096
+    size = (info.chunk_count + info.question_count + info.label_count) * 4 * info.dimension + info.chunk_count * 4096
     needed = _ENGINE_ROOM + 2 * size  # twice, while it is being compacted
     free = shutil.disk_usage(folder).free
     if free < needed:
@@ -89,10 +89,11 @@ def _require_room(folder: Path, info: IndexInfo) -> None:
 
 def write_shard(folder: Path, dimension: int, points: Iterable[Point]) -> None:
     nearest = edge.MultiVectorConfig(edge.MultiVectorComparator.MaxSim)
+    multivector = edge.EdgeVectorParams(dimension, edge.Distance.Cosine, multivector_config=nearest)
     config = edge.EdgeConfig(
         vectors={
             DENSE: edge.EdgeVectorParams(dimension, edge.Distance.Cosine),
-            QUESTIONS: edge.EdgeVectorParams(dimension, edge.Distance.Cosine, multivector_config=nearest),
+            **dict.fromkeys(MULTIVECTORS, multivector),
         },
         sparse_vectors={KEYWORDS: edge.EdgeSparseVectorParams()},
         optimizers=edge.EdgeOptimizersConfig(default_segment_number=1),

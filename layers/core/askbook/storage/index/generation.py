@@ -14,7 +14,8 @@ from askbook.storage.index.manifest import Manifest
 from askbook.storage.index.points import (
     DENSE,
     KEYWORDS,
-    QUESTION_HASHES,
+    LABELS,
+    MULTIVECTORS,
     QUESTIONS,
     TEXT_HASH,
     Conditions,
@@ -40,6 +41,8 @@ class Generation:
         self._points = points
         self._versions = {page.version for page in self.catalog.pages}
         self._locales = {page.locale for page in self.catalog.pages}
+        counts = {QUESTIONS: self.info.question_count, LABELS: self.info.label_count}
+        self._multivectors = [name for name, count in counts.items() if count]
         self._recent_pages: dict[str, list[Chunk]] = {}
         self._remembering = threading.Lock()
 
@@ -62,9 +65,10 @@ class Generation:
         chunks = {key: _whole_chunk(point.payload) for key, point in read.items() if key in kept}
 
         def hits(number: int) -> list[Hit]:
-            dense, keywords, questions = (scores.get((number, name), {}) for name in (DENSE, KEYWORDS, QUESTIONS))
+            dense, keywords, *others = (scores.get((number, name), {}) for name in (DENSE, KEYWORDS, QUESTIONS, LABELS))
             return [
-                Hit(chunk, dense.get(key), keywords.get(key, 0.0), questions.get(key)) for key, chunk in chunks.items()
+                Hit(chunk, dense.get(key), keywords.get(key, 0.0), *(cosines.get(key) for cosines in others))
+                for key, chunk in chunks.items()
             ]
 
         return [hits(number) for number in range(len(wanted))]
@@ -98,25 +102,24 @@ class Generation:
 
     def text_hashes(self) -> dict[str, str]:
         """For each text that was embedded, the id of a point that has its vector."""
-        stored = self._points.scroll({}, [TEXT_HASH, QUESTION_HASHES])
+        stored = self._points.scroll({}, [TEXT_HASH, *MULTIVECTORS.values()])
         return {key: found.id for found in stored if TEXT_HASH in found.payload for key in _hashes(found.payload)}
 
     def vectors(self, point_ids: Collection[str]) -> Iterator[dict[str, Vector]]:
         """All the vectors of these points, by the hashes of their texts, a batch at a time."""
-        names = [DENSE, QUESTIONS] if self.info.question_count else [DENSE]
         for batch in batches(point_ids, _VECTORS_AT_ONCE):
             found: dict[str, Vector] = {}
-            for point in self._points.with_vectors(batch, names):
+            for point in self._points.with_vectors(batch, [DENSE, *self._multivectors]):
                 stored: Any = point.vectors
-                found.update(zip(_hashes(point.payload), [stored[DENSE], *stored.get(QUESTIONS, ())], strict=True))
+                others = (vector for name in MULTIVECTORS for vector in stored.get(name, ()))
+                found.update(zip(_hashes(point.payload), [stored[DENSE], *others], strict=True))
             yield found
 
     def _legs(self, dense: Vector | None, keywords: SparseVector, limit: int) -> Iterator[PointQuery]:
         if dense is not None:
             require_dimension(self.info, dense)
             yield PointQuery(DENSE, dense, limit)
-            if self.info.question_count:
-                yield PointQuery(QUESTIONS, [dense], limit)
+            yield from (PointQuery(name, [dense], limit) for name in self._multivectors)
         if keywords:
             yield PointQuery(KEYWORDS, keywords, limit)
 
@@ -163,4 +166,4 @@ def _whole_chunk(payload: Payload) -> Chunk:
 
 
 def _hashes(payload: Payload) -> list[str]:
-    return [payload[TEXT_HASH], *payload.get(QUESTION_HASHES, ())]
+    return [payload[TEXT_HASH], *(key for field in MULTIVECTORS.values() for key in payload.get(field, ()))]

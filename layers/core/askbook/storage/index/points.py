@@ -1,6 +1,6 @@
 """The points of a generation, in the terms that both engines share.
 
-A chunk's point has a dense and a keyword vector, and a multivector if it has expansions.
+A chunk's point has a dense and a keyword vector, and a multivector each for any expansions and entries' labels.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
@@ -14,11 +14,12 @@ from askbook.storage.index import format_1
 
 DENSE = "dense"
 QUESTIONS = "questions"
+LABELS = "labels"
 KEYWORDS = "keywords"
 FILTERED_KEYS = ("page_id", "version", "locale", "source")
 POINT_ID = "#id"  # in conditions on a server, the point's own id
 TEXT_HASH = "text_hash"  # of the text that was embedded
-QUESTION_HASHES = "question_hashes"
+MULTIVECTORS = {QUESTIONS: "question_hashes", LABELS: "label_hashes"}  # with the field that has their texts' hashes
 
 AnyVector = Vector | Sequence[Vector] | SparseVector
 Payload = dict[str, Any]
@@ -69,9 +70,12 @@ def pooled(searches: Sequence[PointQuery]) -> list[PointQuery]:
     ]
 
 
-def chunk_point(chunk: Chunk, info: IndexInfo, vectors: Mapping[str, Vector], keywords: SparseVector) -> Point:
-    """`vectors` has the chunk's own and then those of its questions, each by the hash of its text."""
-    (text_hash, *question_hashes), (dense, *questions) = vectors, vectors.values()
+def chunk_point(
+    chunk: Chunk, info: IndexInfo, vectors: Mapping[str, Mapping[str, Vector]], keywords: SparseVector
+) -> Point:
+    """`vectors` has those of each name by the hashes of their texts."""
+    [(text_hash, dense)] = vectors[DENSE].items()
+    others = {name: vectors[name] for name in MULTIVECTORS if vectors.get(name)}
     payload = {
         "chunk_id": chunk.chunk_id,
         "model": info.model,
@@ -95,10 +99,10 @@ def chunk_point(chunk: Chunk, info: IndexInfo, vectors: Mapping[str, Vector], ke
         "step": chunk.step and asdict(chunk.step),
         "questions": list(chunk.questions),
         TEXT_HASH: text_hash,
-        QUESTION_HASHES: question_hashes,
+        **{MULTIVECTORS[name]: list(by_hash) for name, by_hash in others.items()},
     }
-    expanded = {QUESTIONS: questions} if questions else {}
-    return Point(chunk.point_id, {DENSE: dense, KEYWORDS: keywords, **expanded}, payload)
+    multivectors = {name: list(by_hash.values()) for name, by_hash in others.items()}
+    return Point(chunk.point_id, {DENSE: dense, KEYWORDS: keywords, **multivectors}, payload)
 
 
 def _stored(block: Block) -> Payload:
