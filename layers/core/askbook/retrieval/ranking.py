@@ -38,15 +38,24 @@ def _fused(hits: Sequence[Hit], query: Query, index: Index, unrelated: float) ->
         return ((cosine or 0.0) - unrelated) / (1 - unrelated)
 
     def signals(hit: Hit) -> dict[str, float]:
-        # A chunk's vector blurs its entries together, so it is as near as its nearest entry's label.
-        label = scaled(hit.label_cosine) - LABEL_HANDICAP
         return {
-            "cosine": max(scaled(hit.cosine), label),
-            "question": max(scaled(hit.question_cosine or hit.cosine), label),
+            "cosine": scaled(hit.cosine),
+            "question": scaled(hit.question_cosine or hit.cosine),
+            "label": scaled(hit.label_cosine),
             "keyword": hit.keyword / best_keyword,
         }
 
     return _sorted([_scored(Candidate(hit.chunk, hit.cosine, hit.keyword), signals(hit)) for hit in hits])
+
+
+def match_labels(ranked: Sequence[Candidate]) -> list[Candidate]:
+    """A chunk's vector blurs its entries together, so it counts as near if the label of one of them is."""
+
+    def cosines(candidate: Candidate) -> dict[str, float]:
+        label = candidate.signals["label"] - LABEL_HANDICAP
+        return {name: max(candidate.signals[name], label) for name in ("cosine", "question")}
+
+    return _sorted([_scored(each, cosines(each)) for each in ranked])
 
 
 def match_words(ranked: Sequence[Candidate], query: Query) -> list[Candidate]:

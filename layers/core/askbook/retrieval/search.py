@@ -12,7 +12,7 @@ from askbook.retrieval import weights
 from askbook.retrieval.follow_ups import follow_up_signals, nearness
 from askbook.retrieval.pastes import Paste
 from askbook.retrieval.query import Query
-from askbook.retrieval.ranking import demote, favour, hybrid_search, match_both, match_words, rerank
+from askbook.retrieval.ranking import demote, favour, hybrid_search, match_both, match_labels, match_words, rerank
 from askbook.runtime.spending import SpendingGuard
 from askbook.text.keywords import ALL_AS_ENGLISH, BY_LANGUAGE
 
@@ -121,6 +121,8 @@ class _Finder:
 
 
 def _ranking(query: Query, found: Sequence[Candidate]) -> Ranking:
+    """Of a question that stands alone. The few words of a follow-up are like some label too often by chance."""
+    found = match_labels(found)
     return Ranking(query, tuple(match_words(found, query)), best_cosine=_best_cosine(found))
 
 
@@ -143,7 +145,8 @@ def _after(subject: Query, search: Search, finder: _Finder) -> Ranking:
     # A question that found nothing gives way to one that matches better.
     gives_way = not (search.selected or search.needs_subject) and in_book < min(_best_cosine(own), _GOOD_COSINE)
     if chance <= 0.5 or gives_way:
-        return replace(_ranking(query, own), follow_up_signals=signals)
+        # It may yet be a request, and "an example, please" is very like the label "Example".
+        return replace(_ranking(query, own), follow_up_signals=signals, best_cosine=_best_cosine(own))
 
     # The subject counts for less where it is in doubt.
     found, near = about if search.needs_subject else match_both(own, about, chance / 2), nearness(about)
