@@ -16,6 +16,7 @@ translate({"id": "askbook.server.limitedSearch", "message": "Only a limited sear
 translate({"id": "askbook.server.thatIsAll", "message": "That is all that I found on this."});
 translate({"id": "askbook.server.shownAbove", "message": "The answer may be in “{title}”, which is shown above."});
 translate({"id": "askbook.server.nearestAbove", "message": "I found nothing more on that. The nearest section is “{title}”, shown above."});
+translate({"id": "askbook.server.bothAbove", "message": "What I found on the two is shown above."});
 translate({"id": "askbook.server.noCode", "message": "I found no code for this. Name the code that you want to see."});
 translate({"id": "askbook.server.needsDetail", "message": "I need more detail to help. Which topic or step is this about, and what happened? If there is an error message, paste it."});
 translate({"id": "askbook.server.noModel", "message": "{task} needs a language model, which this assistant does not have."});

@@ -19,11 +19,25 @@ def test_a_conversation_keeps_its_subject_and_repeats_no_passage(asks):
     answers = [asks(text) for text in texts]
     assert all("action" in first_passage(answer).lower() for answer in answers[:3])
     assert "cancel" in first_passage(answers[2])
-    [pointed_to] = answers[3].related
+    pointed_to = answers[3].related[0]
     assert "Action" in pointed_to.title
+    assert all("action" in source.passage.chunk.content.lower() for source in answers[3].sources)
     assert (answers[3].notice or answers[3].text) == f"The answer may be in “{pointed_to.title}”, which is shown above."
     shown = [paragraph for answer in answers for paragraph in paragraphs(answer)]
     assert len(shown) == len(set(shown))
+
+
+def test_a_match_on_another_page_is_only_linked_from_a_follow_ups_reply(models_for):
+    book = {
+        f"{name.lower()}.md": f"# {name} pump\n\nIt lifts water.\n\n## Cleaning\n\nClean it with {means} each month."
+        for name, means in {"North": "vinegar", "South": "a brush"}.items()
+    }
+    asks = Reader(models_for(book))
+    asks.history = (Message("user", "What does a pump do?"), Message("assistant", "Water rises in one."))
+    answer = asks("how do I clean it?")
+    [page] = {place.partition("#")[0] for place in places(answer)}
+    [other] = {"north", "south"} - {page}
+    assert (places(answer)[0], answer.related[0].url) == (f"{page}#cleaning", f"{DOCS}{other}#cleaning")
 
 
 def test_the_opening_question_stays_the_subject_of_a_run_of_follow_ups(asks):
@@ -246,7 +260,8 @@ def test_two_subjects_are_compared(asks):
     asks("What is a topic?"), asks("What is a service?")
     answer = asks("compare the two")
     # Both were shown, so it either adds a passage or links back to the two.
-    assert answer.sources or {link.url.partition("#")[2] for link in answer.related} == {"topics", "services"}
+    assert answer.sources or {link.url.partition("#")[2] for link in answer.related[:2]} == {"topics", "services"}
+    assert answer.sources or (answer.text, answer.is_gap) == (Phrase.BOTH_ABOVE.english, False)
     assert {"topic", "service"} <= set(answer.standalone.replace("?", "").split())
 
 

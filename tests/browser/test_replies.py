@@ -56,6 +56,21 @@ def test_an_answer_that_points_to_an_earlier_passage_links_to_it(reader, has_pas
     expect(reader.page).to_have_url(f"{reader.site_url}/docs/soil#loam")
 
 
+@pytest.mark.parametrize("has_passages", [True, False])
+def test_other_sections_are_listed_below_a_pointer(reader, has_passages):
+    soil = "https://garden.example/garden/docs/soil"
+    related = [{"title": f"Soil › {name}", "url": f"{soil}#{name.lower()}"} for name in ("Loam", "Compost")]
+    reader.open()
+    pointer = "The answer may be in “Soil › Loam”, which is shown above."
+    alone = {"status": "insufficient_context", "error_message": pointer, "nothing_to_add": True}
+    reader.script_reply(stored_reply(related=related, **({"notice": pointer} if has_passages else alone)))
+    answer = reader.ask("Does it drain?")
+    expect(answer.get_by_role("link", name="Soil › Loam")).to_have_count(1)
+    expect(answer.get_by_text(pointer).get_by_role("link")).to_have_text("Soil › Loam")
+    answer.get_by_role("listitem").get_by_role("link", name="Soil › Compost").click()
+    expect(reader.page).to_have_url(f"{reader.site_url}/docs/soil#compost")
+
+
 def test_the_best_passage_shows_its_whole_title_and_is_not_folded_above_its_match(reader):
     faults = "\n".join(f"- Fault number {number} has its own cure." for number in range(50))
     source = cited(1, "soil#compost", "Faults", "Fault number 25 has its own cure.")

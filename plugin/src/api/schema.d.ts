@@ -620,7 +620,7 @@ export interface components {
             fallback_reason: ("budget" | "paused" | "model_unavailable" | "embedder_unavailable" | "unsupported") | null;
             /**
              * Related
-             * @description The sections nearest to a refused question, or the earlier one that `notice` points to.
+             * @description The sections nearest to a refused question, or others that match a follow-up. An earlier one that the reply points to comes first.
              */
             related: components["schemas"]["RelatedSection"][];
             /**
@@ -740,7 +740,7 @@ export interface components {
             fallback_reason: ("budget" | "paused" | "model_unavailable" | "embedder_unavailable" | "unsupported") | null;
             /**
              * Related
-             * @description The sections nearest to a refused question, or the earlier one that `notice` points to.
+             * @description The sections nearest to a refused question, or others that match a follow-up. An earlier one that the reply points to comes first.
              */
             related: components["schemas"]["RelatedSection"][];
             /**

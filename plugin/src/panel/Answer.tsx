@@ -15,7 +15,7 @@ import { addressOf, Citation, SourceList, titleOf } from "./Citations";
 import { ConfidenceSummary } from "./Confidence";
 import { useSurroundings } from "./context";
 import { Feedback } from "./Feedback";
-import { Caveats, Notice, Refusal } from "./Notices";
+import { Caveats, Notice, Refusal, Related } from "./Notices";
 import { Passages, splitPassages } from "./Passages";
 import { PartlyUnverified } from "./Unverified";
 
@@ -36,6 +36,7 @@ export function Answer({ turn }: { turn: Turn }) {
         </p>
       )}
       {status === "insufficient_context" ? <Refusal reply={response} /> : <CitedText turn={turn} />}
+      <Related reply={response} />
       {status !== "conversational" && (
         <>
           {isUnsure && person}

@@ -50,47 +50,48 @@ export function Notice({
 /** Tells the reader of a fallback, and shows the server's notice. */
 export function Caveats({ reply }: { reply: Reply }) {
   const { fallback_reason: reason, notice } = reply;
-  const related = useRelated(reply);
+  const { earlier } = useRelated(reply);
   if (!reason && !notice) return null;
   // `budget` also covers a failed count and one address's share of the cap, which the notice then explains.
   const explained = reason === "budget" && !!notice;
   return (
     <Notice kind="fallback">
       {reason && !explained && <p>{FALLBACKS[reason] ?? labels.fallbackOther}</p>}
-      {notice && <Linked text={notice} link={namedIn(notice, related)} />}
+      {notice && <Linked text={notice} link={reply.error_message ? undefined : earlier} />}
     </Notice>
   );
 }
 
 export function Refusal({ reply }: { reply: Reply }) {
-  const text = reply.error_message ?? "";
-  const related = useRelated(reply);
-  const earlier = namedIn(text, related);
-  const titled = (title: string) => related.filter((link) => link.title === title).map(({ url }) => url);
+  const { earlier } = useRelated(reply);
   return (
-    <>
-      <Notice kind="refusal">
-        {!reply.nothing_to_add && !earlier && <b>{labels.refusalTitle}</b>}
-        <Linked text={text} link={earlier} />
-      </Notice>
-      {related.length > 0 && !earlier && (
-        <div>
-          <p class="askbook-caption">{labels.related}</p>
-          <ul class="askbook-sources">
-            {related.map(({ title, url }) => (
-              <li key={url.href}>
-                <BookLink class="askbook-row" url={url}>
-                  <Icon name="page" />
-                  <span>
-                    <bdi>{title}</bdi> {titled(title).length > 1 && <small>{differenceOf(url, titled(title))}</small>}
-                  </span>
-                </BookLink>
-              </li>
-            ))}
-          </ul>
-        </div>
-      )}
-    </>
+    <Notice kind="refusal">
+      {!reply.nothing_to_add && !earlier && <b>{labels.refusalTitle}</b>}
+      <Linked text={reply.error_message ?? ""} link={earlier} />
+    </Notice>
+  );
+}
+
+export function Related({ reply }: { reply: Reply }) {
+  const { others } = useRelated(reply);
+  if (others.length === 0) return null;
+  const titled = (title: string) => others.filter((link) => link.title === title).map(({ url }) => url);
+  return (
+    <div>
+      <p class="askbook-caption">{labels.related}</p>
+      <ul class="askbook-sources">
+        {others.map(({ title, url }) => (
+          <li key={url.href}>
+            <BookLink class="askbook-row" url={url}>
+              <Icon name="page" />
+              <span>
+                <bdi>{title}</bdi> {titled(title).length > 1 && <small>{differenceOf(url, titled(title))}</small>}
+              </span>
+            </BookLink>
+          </li>
+        ))}
+      </ul>
+    </div>
   );
 }
 
@@ -111,16 +112,18 @@ function Linked({ text, link }: { text: string; link: Link | undefined }) {
 
 type Link = { title: string; url: URL };
 
-function namedIn(text: string, related: Link[]): Link | undefined {
-  return related.length === 1 ? related.find(({ title }) => text.includes(title)) : undefined;
-}
-
-function useRelated({ related }: Reply): Link[] {
+/** The link to an earlier passage that the server's words point to, and the links to other sections. */
+function useRelated(reply: Reply): { earlier: Link | undefined; others: Link[] } {
   const { host } = useSurroundings();
-  return (related ?? []).flatMap(({ title, url: address }) => {
+  const links = (reply.related ?? []).flatMap(({ title, url: address }) => {
     const url = addressOf(address, host);
     return url ? [{ title, url }] : [];
   });
+  // A plain refusal names the book, whose first page may have the same title.
+  const mayPoint = !reply.error_message || reply.nothing_to_add || links.length === 1;
+  const text = reply.error_message ?? reply.notice ?? "";
+  const earlier = links.slice(0, 1).find(({ title }) => mayPoint && text.includes(title));
+  return { earlier, others: links.filter((link) => link !== earlier) };
 }
 
 export function Failure({ problem, cutShort, onRetry }: { problem: Problem; cutShort: boolean; onRetry(): void }) {

@@ -5,9 +5,11 @@ from difflib import SequenceMatcher
 from itertools import groupby
 
 from askbook.answering.plan import Plan, Request
-from askbook.answering.select import strays, was_shown
+from askbook.answering.select import was_shown
 from askbook.domain.chunks import Chunk
 from askbook.domain.index import Index, PageEntry
+from askbook.domain.trace import Candidate
+from askbook.retrieval import weights
 from askbook.retrieval.scope import includes
 from askbook.retrieval.search import Ranking
 
@@ -34,10 +36,17 @@ def _more(plan: Plan, ranking: Ranking, index: Index) -> list[Chunk]:
     page = _page(plan, index)
     later = [chunk for chunk in page if place is None or chunk.chunk_index >= place.chunk_index]
     if place and not plan.selected:
-        close = [each.chunk for each in ranking.candidates[:_RELATED] if not strays(each, plan, ranking)]
+        close = [each.chunk for each in ranking.candidates[:_RELATED] if not _strays(each, plan, ranking)]
         later = [*_beside(place, later), *(close if plan.search.subject else ()), *later]
     wanted = _once([*later, *_related(ranking), *page])
     return [chunk for chunk in wanted if not was_shown(chunk, plan.shown)]
+
+
+def _strays(candidate: Candidate, plan: Plan, ranking: Ranking) -> bool:
+    """Whether it leaves a follow-up's pages, without being both on the subject and a near rival of the best match."""
+    best, chunk = ranking.candidates[0], candidate.chunk
+    is_rival = chunk.chunk_id in ranking.on_subject and best.final - candidate.final < weights.WORTH_ADDING / 2
+    return ranking.follows_on and not is_rival and chunk.page_id not in (best.chunk.page_id, *plan.search.cited_pages)
 
 
 def _beside(place: Chunk, later: Sequence[Chunk]) -> list[Chunk]:

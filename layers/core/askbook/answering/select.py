@@ -21,7 +21,6 @@ from askbook.domain.book import Block
 from askbook.domain.chunks import Chunk
 from askbook.domain.index import Index
 from askbook.domain.messages import Phrase
-from askbook.domain.trace import Candidate
 from askbook.retrieval import weights
 from askbook.retrieval.query import Query, build_query
 from askbook.retrieval.search import Ranking
@@ -45,6 +44,7 @@ class Context:
     chunks: tuple[Chunk, ...] = ()  # what a request is about
     selection: Chunk | None = None  # if that is the only source
     seen: Chunk | None = None  # the best match, if the conversation has shown it already
+    nearby: tuple[Chunk, ...] = ()  # match a follow-up well but may be on another subject, so they are only linked to
 
 
 def select(plan: Plan, ranking: Ranking, wanted: Sequence[Chunk] | None, index: Index) -> Context:
@@ -76,7 +76,7 @@ def _for_a_request(plan: Plan, ranking: Ranking, wanted: Sequence[Chunk], index:
 def _from_search(plan: Plan, ranking: Ranking, index: Index) -> Context:
     """The best passage that the reader has not seen yet, and up to two more that come close to it."""
     chosen = list(_about_selection(plan, ranking, index))
-    pointed_at, best = bool(chosen), None
+    pointed_at, best, nearby = bool(chosen), None, []
     # It is no use to send a reader who is stuck back to what did not help.
     seen = _seen([each.chunk for each in ranking.candidates], plan, index) if plan.request != "stuck" else None
     if seen and ranking.follows_on:  # it may well be the answer, so the bar for others is not lowered
@@ -85,30 +85,32 @@ def _from_search(plan: Plan, ranking: Ranking, index: Index) -> Context:
         chunk = candidate.chunk
         if len(chosen) == MOST_QUOTED or (best is not None and candidate.final < best - weights.WORTH_ADDING):
             break
-        # Old text is no addition to a current answer, nor is another subject to a follow-up's.
-        is_old = (chosen or seen) and candidate.signals["outdated"]
-        is_stray = (chosen or seen) and strays(candidate, plan, ranking)
-        if not (is_old or is_stray or _is_covered(chunk, chosen, ranking.query) or was_shown(chunk, plan.shown)):
+        is_old = (chosen or seen) and candidate.signals["outdated"]  # no addition to a current answer
+        if is_old or _is_covered(chunk, chosen, ranking.query) or was_shown(chunk, plan.shown):
+            continue
+        if (chosen or seen) and _may_leave_subject(chunk, ranking, after_pointer=bool(seen)):
+            nearby.append(chunk)
+        else:
             shown = plan.shown + _text_of(chosen)
             quotation = _passage(chunk, ranking.query, index, USUAL_SIZE, shown, opens=not chosen)
             # A new chunk can lie in a procedure or an example that was shown, which its passage would repeat.
             if not _is_mostly_in(quotation.blocks, shown) and (new := _if_new(quotation, shown)):
                 chosen += new
                 best = candidate.final if best is None else best
-    return Context(tuple(chosen), pointed_at, seen=None if pointed_at else seen)
+    nearby = [chunk for chunk in nearby if all(chunk.section != each.chunk.section for each in chosen)]
+    return Context(tuple(chosen), pointed_at, seen=None if pointed_at else seen, nearby=tuple(nearby))
+
+
+def _may_leave_subject(chunk: Chunk, ranking: Ranking, *, after_pointer: bool) -> bool:
+    """A follow-up's reply keeps to one page. Beside a pointer any passage looks like the answer, so it needs more."""
+    is_elsewhere = chunk.page_id != ranking.candidates[0].chunk.page_id
+    return ranking.follows_on and (is_elsewhere or (after_pointer and chunk.chunk_id not in ranking.on_subject))
 
 
 def _if_new(quotation: Quotation, shown: str) -> list[Quotation]:
     """What is left of it without the text that was shown, unless that only leads in to such text."""
     rest = without_repeats(quotation, shown)
     return [rest] if not shown or any(block is not GAP and not is_lead_in(block) for block in rest.blocks) else []
-
-
-def strays(candidate: Candidate, plan: Plan, ranking: Ranking) -> bool:
-    """Whether it leaves a follow-up's pages, without being both on the subject and a near rival of the best match."""
-    best, chunk = ranking.candidates[0], candidate.chunk
-    is_rival = chunk.chunk_id in ranking.on_subject and best.final - candidate.final < weights.WORTH_ADDING / 2
-    return ranking.follows_on and not is_rival and chunk.page_id not in (best.chunk.page_id, *plan.search.cited_pages)
 
 
 def _seen(ranked: Iterable[Chunk], plan: Plan, index: Index) -> Chunk | None:

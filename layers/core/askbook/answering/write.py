@@ -53,19 +53,11 @@ def write(
         request in ("more", "code", "compare") and not plan.search.subject
     ):
         return nothing_to_add(Phrase.NEEDS_DETAIL, plan, index)
-    # Nothing shows that the earlier passage answers a question that the book has no words for.
-    is_unknown = verdict.unmatched and not request
-    only_points = context.seen and (not context.quoted or (ranking.follows_on and verdict.outcome == "refuse"))
-    pointer = Phrase.NEAREST_ABOVE if is_unknown and only_points else Phrase.SHOWN_ABOVE
-    seen = messages.text(pointer, title=render.link_to(context.seen).title) if context.seen else ""
-    related, points_to = (links_to([context.seen]), context.seen.chunk_id) if context.seen else ((), None)
     if request in ("outline", "contents") and context.chunks:
         rest = [MARK] if len(context.chunks) > MOST_IN_AN_OUTLINE else []
         blocks = [render.outline(context.chunks[:MOST_IN_AN_OUTLINE], citations, ranking), *rest]
-    elif only_points and context.seen:
-        # The other side of a comparison is the last answer.
-        related = links_to([context.seen, *plan.cited[:1]]) if request == "compare" else related
-        return Answer("insufficient_context", seen, related=related, points_to=points_to, nothing_to_add=not is_unknown)
+    elif context.seen and (not context.quoted or (ranking.follows_on and verdict.outcome == "refuse")):
+        return _only_a_pointer(context.seen, plan, context.nearby, verdict)
     elif not context.quoted and request in _HAS_NOTHING:
         return nothing_to_add(_HAS_NOTHING[request], plan, index)
     elif verdict.outcome == "refuse":
@@ -78,10 +70,24 @@ def write(
         blocks = [*opening, *render.passages(context.quoted, citations, ranking, index.catalog, messages)]
     for place, block in enumerate(blocks):
         yield f"\n\n{block}" if place else block
-    notice = _why_not(plan, fallback) if is_shown_in_place else seen or None
-    text = "\n\n".join(blocks)
-    answer = Answer("success", text, citations.sources, verdict.confidence, notice=notice, weak=verdict.weak)
-    return replace(answer, related=related, points_to=points_to) if notice == seen else answer
+    answer = Answer("success", "\n\n".join(blocks), citations.sources, verdict.confidence, weak=verdict.weak)
+    if is_shown_in_place:
+        return replace(answer, notice=_why_not(plan, fallback))
+    if seen := context.seen:
+        notice = messages.text(Phrase.SHOWN_ABOVE, title=render.link_to(seen).title)
+        return replace(answer, notice=notice, related=links_to([seen, *context.nearby]), points_to=seen.chunk_id)
+    return replace(answer, related=links_to(context.nearby))
+
+
+def _only_a_pointer(seen: Chunk, plan: Plan, nearby: Sequence[Chunk], verdict: Verdict) -> Answer:
+    # Nothing shows that the earlier passage answers a question that the book has no words for.
+    is_unknown = verdict.unmatched and not plan.request
+    if plan.request == "compare":  # its other side is the last answer
+        phrase, others = Phrase.BOTH_ABOVE, [*plan.cited[:1], *nearby]
+    else:
+        phrase, others = (Phrase.NEAREST_ABOVE, []) if is_unknown else (Phrase.SHOWN_ABOVE, [*nearby])
+    text, related = plan.messages.text(phrase, title=render.link_to(seen).title), links_to([seen, *others])
+    return Answer("insufficient_context", text, related=related, points_to=seen.chunk_id, nothing_to_add=not is_unknown)
 
 
 def refusal(plan: Plan, index: Index, nearest: Sequence[Chunk], fallback: FallbackReason | None = None) -> Answer:

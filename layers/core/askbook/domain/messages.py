@@ -42,6 +42,7 @@ class Phrase(Enum):
         "server.nearestAbove",
         "I found nothing more on that. The nearest section is “{title}”, shown above.",
     )
+    BOTH_ABOVE = "server.bothAbove", "What I found on the two is shown above."
     NO_CODE = "server.noCode", "I found no code for this. Name the code that you want to see."
     NEEDS_DETAIL = (
         "server.needsDetail",

@@ -12,7 +12,7 @@ RANKING = {
     "phrases": 4.0,  # the share of the question's neighbouring words that are neighbours in the chunk too
     "rerank": 0.6,
     "heading": 2.0,  # the chunk's heading names a paste's error
-    "subject": 10.0,  # how near it lies to the chunks that match a follow-up's subject
+    "subject": 15.0,  # how near it lies to the chunks that match a follow-up's subject
     # The labelled sets have too few questions that these decide, so they are set and not fitted.
     "literal": 8.0,
     "quote": 4.0,

@@ -54,7 +54,8 @@ class Outcome(Result):
     confidence: ConfidenceScore | None = Field(description="Null for a refusal.")
     fallback_reason: FallbackReason | None = Field(description="Why a cheaper path answered, if one did.")
     related: list[RelatedSection] = Field(
-        description="The sections nearest to a refused question, or the earlier one that `notice` points to."
+        description="The sections nearest to a refused question, or others that match a follow-up. "
+        "An earlier one that the reply points to comes first."
     )
     notice: str | None = Field(description="A sentence to show with the answer, such as that a part was removed.")
     nothing_to_add: bool = Field(
