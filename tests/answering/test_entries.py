@@ -57,7 +57,7 @@ def test_labels_do_not_answer_what_the_book_lacks(driver):
         (
             "list",
             "1. **Frost:** cover them.\n   - **Wind** – stake them.\n- `--dry`: skip it",
-            ["Frost", "Wind", "--dry"],
+            ["Frost", "Wind"],
         ),
         ("list", "- **Only bold**\n- Water them. Then: wait.\n- See https://garden.example\n- 10: ten", []),
         ("table", "| Crop | Depth |\n|---|---|\n| [Leek](https://garden.example) | 15 |\n| Leek | 9 |", ["Leek"]),

@@ -9,7 +9,7 @@ from itertools import accumulate
 from askbook.domain.book import Block
 from askbook.domain.chunks import Chunk
 from askbook.text.analyser import Analyser
-from askbook.text.markdown import ITEM, cells, code_of, plain_inline
+from askbook.text.markdown import CODE_SPAN, ITEM, cells, code_of, plain_inline
 from askbook.text.passages import blocks_of
 from askbook.text.sentences import split_sentences
 from askbook.text.symbols import symbols
@@ -37,7 +37,8 @@ def lines_of(chunk: Chunk, analyser: Analyser) -> tuple[Line, ...]:
         for markdown in filter(str.strip, pieces_of(block, chunk.language)):
             text = markdown.strip() if is_code else _shown(markdown, block)
             words = frozenset([*label, *analyser.words(text), *symbols(markdown)])
-            lines.append(Line(position, markdown, text, words, is_code, tuple(analyser.words(_label(markdown, block)))))
+            own = analyser.words(plain_inline(_label(markdown, block))[:_LONGEST_LABEL])
+            lines.append(Line(position, markdown, text, words, is_code, tuple(own)))
     return tuple(line for line in lines if line.text)
 
 
@@ -52,22 +53,12 @@ def pieces_of(block: Block, language: str = "") -> list[str]:
 
 
 def entry_labels(blocks: Sequence[Block]) -> list[str]:
-    """What the items of lists and the rows of tables are each about."""
+    """What the items of lists and the rows of tables are each about. A bare name in code is left to the keywords."""
     entries = (block for block in blocks if block.kind in ("list", "table"))
     labels = (_label(markdown, block) for block in entries for markdown in pieces_of(block))
-    return list(dict.fromkeys(filter(None, labels)))
-
-
-def _label(markdown: str, block: Block) -> str:
-    """A row's first cell, or what an item opens with, in bold or before a colon. Empty for any other line."""
-    label = ""
-    if block.kind == "table":
-        label = plain_inline(cells(markdown)[0])
-    elif block.kind == "list" and (marker := ITEM.match(markdown)):
-        item = markdown[marker.end() :]
-        found = _BOLD_LABEL.match(item) or _PLAIN_LABEL.match(item)
-        label = plain_inline(found[1]) if found else ""
-    return label.strip(" :.") if len(label) <= _LONGEST_LABEL and any(map(str.isalpha, label)) else ""
+    in_words = (label for label in labels if any(map(str.isalpha, re.sub(CODE_SPAN, "", label))))
+    plain = (plain_inline(label).strip(" :.") for label in in_words)
+    return list(dict.fromkeys(label for label in plain if 0 < len(label) <= _LONGEST_LABEL))
 
 
 def window(lengths: Sequence[int], focus: int, size: int) -> tuple[int, int]:
@@ -84,3 +75,12 @@ def _shown(markdown: str, block: Block) -> str:
         return plain_inline(" | ".join(cells(markdown)))
     marker = ITEM.match(markdown) if block.kind == "list" else None
     return plain_inline(markdown[marker.end() if marker else 0 :])
+
+
+def _label(markdown: str, block: Block) -> str:
+    """A row's first cell, or what an item opens with, in bold or before a colon. Empty for any other line."""
+    if block.kind == "table":
+        return cells(markdown)[0]
+    marker = ITEM.match(markdown) if block.kind == "list" else None
+    found = marker and (_BOLD_LABEL.match(markdown, marker.end()) or _PLAIN_LABEL.match(markdown, marker.end()))
+    return found[1] if found else ""
