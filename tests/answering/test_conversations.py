@@ -1,5 +1,7 @@
 """With no model: follow-ups, typed requests, buttons and selections."""
 
+import re
+
 import pytest
 
 from askbook.domain.book import Block, Book, Page, Section
@@ -19,10 +21,9 @@ def test_a_conversation_keeps_its_subject_and_repeats_no_passage(asks):
     answers = [asks(text) for text in texts]
     assert all("action" in first_passage(answer).lower() for answer in answers[:3])
     assert "cancel" in first_passage(answers[2])
-    pointed_to = answers[3].related[0]
-    assert "Action" in pointed_to.title
+    pointer = answers[3].notice or answers[3].text
+    assert re.match("The answer may be in “[^”]*Action[^”]*”, which is shown above.", pointer)
     assert all("action" in source.passage.chunk.content.lower() for source in answers[3].sources)
-    assert (answers[3].notice or answers[3].text) == f"The answer may be in “{pointed_to.title}”, which is shown above."
     shown = [paragraph for answer in answers for paragraph in paragraphs(answer)]
     assert len(shown) == len(set(shown))
 
@@ -63,8 +64,8 @@ def test_a_passage_that_was_shown_is_pointed_to_and_not_shown_again(models_for):
     asks = Reader(models_for({"stove.mdx": f"# Stoves\n\n<Tabs>\n{tabs}</Tabs>"}))
     assert "--slowly" in asks("How do I light a stove?").text
     again = asks("can I light it slowly?")
-    assert (again.text, again.is_gap) == ("The answer may be in “Stoves”, which is shown above.", False)
-    assert [link.url for link in again.related] == [f"{DOCS}stove"]
+    assert (again.text, again.is_gap) == ("The answer may be in “Stoves”, which is shown above. [1]", False)
+    assert (places(again), again.kind) == (["stove"], "closest")
 
 
 HIVES = (
@@ -76,7 +77,9 @@ HIVES = (
 def test_a_pointer_brings_no_passage_on_another_subject(models_for):
     asks = Reader(models_for({"hives.md": HIVES, "honey.md": "# Honey\n\nSpin the comb to get it."}))
     asks("What is a smoker?")
-    assert asks("does it calm them?").text == "The answer may be in “Hives › Smoker”, which is shown above."
+    answer = asks("does it calm them?")
+    assert answer.text == "The answer may be in “Smoker”, which is shown above. [1]"
+    assert [source.excerpt for source in answer.sources] == ["A smoker calms the bees before a hive is opened."]
     assert asks("show me the code").text == "The answer may be in “Hives › Smoker”, which is shown above."
 
 
@@ -125,7 +128,7 @@ def test_a_pointer_names_the_page_that_was_shown_and_not_one_with_the_same_text(
     same = "\n\n## Care\n\nWipe the glass clean with a dry rag, and put it back when it is cold."
     asks = Reader(models_for({"lamp.md": f"# Lamp{same}", "stove.md": f"# Stove{same}"}))
     assert places(asks("How do I care for the lamp?")) == ["lamp#care"]
-    assert [link.url for link in asks("How do I care for the stove?").related] == [f"{DOCS}lamp#care"]
+    assert places(asks("How do I care for the stove?")) == ["lamp#care"]
 
 
 def test_a_short_introduction_brings_its_sections_later_in_a_conversation_too(models_for):
@@ -256,12 +259,12 @@ def test_more_shows_the_whole_page_before_it_says_that_is_all(asks, sample_model
     assert all(block.text in shown for chunk in index.page_chunks([page.page_id]) for block in chunk.blocks)
 
 
-def test_two_subjects_are_compared(asks):
+def test_two_subjects_are_compared(sample_models):
+    asks = Reader(sample_models)
     asks("What is a topic?"), asks("What is a service?")
     answer = asks("compare the two")
-    # Both were shown, so it either adds a passage or links back to the two.
-    assert answer.sources or {link.url.partition("#")[2] for link in answer.related[:2]} == {"topics", "services"}
-    assert answer.sources or (answer.text, answer.is_gap) == (Phrase.BOTH_ABOVE.english, False)
+    assert (answer.status, answer.text) == ("success", f"{Phrase.BOTH_ABOVE.english} [1][2]")
+    assert {place.partition("#")[2] for place in places(answer)} == {"topics", "services"}
     assert {"topic", "service"} <= set(answer.standalone.replace("?", "").split())
 
 

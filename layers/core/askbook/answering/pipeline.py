@@ -8,13 +8,13 @@ from askbook.answering.actions import pointed_at
 from askbook.answering.decide import Verdict, decide
 from askbook.answering.pins import find_pin, pinned_answer
 from askbook.answering.plan import Plan
-from askbook.answering.render import passage_of
+from askbook.answering.render import links_to, passage_of
 from askbook.answering.requests import with_typed_request
 from askbook.answering.select import Context, select
 from askbook.answering.smalltalk import small_talk
 from askbook.answering.support import support_url
 from askbook.answering.understand import understand
-from askbook.answering.write import links_to, write
+from askbook.answering.write import write
 from askbook.answering.written import Writing, write_with_model
 from askbook.domain.answers import Answer, Progress, Retrieval
 from askbook.domain.index import Index

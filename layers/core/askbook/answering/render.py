@@ -1,6 +1,6 @@
 """Writes quotations as Markdown: for a reader, each under a title with its marker, and for a model."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from urllib.parse import quote
 
@@ -22,6 +22,7 @@ from askbook.text.untrusted import inert
 
 _LONGEST_URL = 2000  # more than a heading of the longest title takes, percent-encoded in most scripts
 _LONGEST_OPENING = 300
+_MOST_RELATED = 3
 
 
 def passages(
@@ -76,6 +77,11 @@ def passage_of(chunk: Chunk, ranking: Ranking) -> Passage:
 
 def link_to(chunk: Chunk) -> Link:
     return Link(shortened(chunk.full_title), chunk.source_url)
+
+
+def links_to(chunks: Iterable[Chunk]) -> tuple[Link, ...]:
+    links = {chunk.source_url: link_to(chunk) for chunk in chunks if chunk.source_url}
+    return tuple(links.values())[:_MOST_RELATED]
 
 
 def _body(quotation: Quotation, catalog: Catalog, messages: Messages, rest: str) -> Iterator[str]:

@@ -1,6 +1,6 @@
 """The fifth stage with no model: the passages as their author wrote them, an outline, or a refusal."""
 
-from collections.abc import Generator, Iterable, Sequence
+from collections.abc import Generator, Sequence
 from dataclasses import replace
 
 from askbook.answering import render
@@ -9,6 +9,8 @@ from askbook.answering.citations import Citations
 from askbook.answering.cutting import MARK
 from askbook.answering.decide import Verdict
 from askbook.answering.plan import Plan, Request
+from askbook.answering.pointers import point_back
+from askbook.answering.render import links_to
 from askbook.answering.select import Context
 from askbook.answering.smalltalk import REPLIES, conversational
 from askbook.domain.answers import Answer, FallbackReason, Link, Progress
@@ -21,7 +23,6 @@ from askbook.retrieval.search import Ranking
 from askbook.text.language import name_of
 from askbook.text.literal import literal
 
-_MOST_RELATED = 3
 _MOST_CONTENTS = 5
 _NEEDS_A_MODEL: dict[Request | None, Phrase] = {
     "explain": Phrase.TASK_EXPLAIN,
@@ -57,7 +58,9 @@ def write(
         rest = [MARK] if len(context.chunks) > MOST_IN_AN_OUTLINE else []
         blocks = [render.outline(context.chunks[:MOST_IN_AN_OUTLINE], citations, ranking), *rest]
     elif context.seen and (not context.quoted or (ranking.follows_on and verdict.outcome == "refuse")):
-        return _only_a_pointer(context.seen, plan, context.nearby, verdict)
+        answer = point_back(context.seen, context.nearby, plan, ranking, verdict)
+        yield from [answer.text] if answer.sources else []
+        return answer
     elif not context.quoted and request in _HAS_NOTHING:
         return nothing_to_add(_HAS_NOTHING[request], plan, index)
     elif verdict.outcome == "refuse":
@@ -77,17 +80,6 @@ def write(
         notice = messages.text(Phrase.SHOWN_ABOVE, title=render.link_to(seen).title)
         return replace(answer, notice=notice, related=links_to([seen, *context.nearby]), points_to=seen.chunk_id)
     return replace(answer, related=links_to(context.nearby))
-
-
-def _only_a_pointer(seen: Chunk, plan: Plan, nearby: Sequence[Chunk], verdict: Verdict) -> Answer:
-    # Nothing shows that the earlier passage answers a question that the book has no words for.
-    is_unknown = verdict.unmatched and not plan.request
-    if plan.request == "compare":  # its other side is the last answer
-        phrase, others = Phrase.BOTH_ABOVE, [*plan.cited[:1], *nearby]
-    else:
-        phrase, others = (Phrase.NEAREST_ABOVE, []) if is_unknown else (Phrase.SHOWN_ABOVE, [*nearby])
-    text, related = plan.messages.text(phrase, title=render.link_to(seen).title), links_to([seen, *others])
-    return Answer("insufficient_context", text, related=related, points_to=seen.chunk_id, nothing_to_add=not is_unknown)
 
 
 def refusal(plan: Plan, index: Index, nearest: Sequence[Chunk], fallback: FallbackReason | None = None) -> Answer:
@@ -111,11 +103,6 @@ def refusal(plan: Plan, index: Index, nearest: Sequence[Chunk], fallback: Fallba
 def nothing_to_add(phrase: Phrase, plan: Plan, index: Index) -> Answer:
     related = links_to(plan.cited) or _contents(plan, index)
     return Answer("insufficient_context", plan.messages.text(phrase), related=related, nothing_to_add=True)
-
-
-def links_to(chunks: Iterable[Chunk]) -> tuple[Link, ...]:
-    links = {chunk.source_url: render.link_to(chunk) for chunk in chunks if chunk.source_url}
-    return tuple(links.values())[:_MOST_RELATED]
 
 
 def _needs_a_model(plan: Plan, context: Context, fallback: FallbackReason | None) -> Answer:
