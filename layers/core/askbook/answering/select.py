@@ -88,7 +88,7 @@ def _from_search(plan: Plan, ranking: Ranking, index: Index) -> Context:
         is_old = (chosen or seen) and candidate.signals["outdated"]  # no addition to a current answer
         if is_old or _is_covered(chunk, chosen, ranking.query) or was_shown(chunk, plan.shown):
             continue
-        if (chosen or seen) and _may_leave_subject(chunk, ranking, after_pointer=bool(seen)):
+        if (chosen or seen) and _may_leave_subject(chunk, plan, ranking, after_pointer=bool(seen)):
             nearby.append(chunk)
         else:
             shown = plan.shown + _text_of(chosen)
@@ -101,9 +101,12 @@ def _from_search(plan: Plan, ranking: Ranking, index: Index) -> Context:
     return Context(tuple(chosen), pointed_at, seen=None if pointed_at else seen, nearby=tuple(nearby))
 
 
-def _may_leave_subject(chunk: Chunk, ranking: Ranking, *, after_pointer: bool) -> bool:
-    """A follow-up's reply keeps to one page. Beside a pointer any passage looks like the answer, so it needs more."""
-    is_elsewhere = chunk.page_id != ranking.candidates[0].chunk.page_id
+def _may_leave_subject(chunk: Chunk, plan: Plan, ranking: Ranking, *, after_pointer: bool) -> bool:
+    """A follow-up's reply keeps to the page of its best match, or of the selection.
+
+    Beside a pointer any passage looks like the answer, so there it must also match the subject.
+    """
+    is_elsewhere = all(chunk.page_id != own.page_id for own in (ranking.candidates[0].chunk, plan.selected) if own)
     return ranking.follows_on and (is_elsewhere or (after_pointer and chunk.chunk_id not in ranking.on_subject))
 
 
