@@ -136,6 +136,45 @@ def test_a_name_that_the_library_would_have_to_know_is_no_variable(code):
     assert "floodBed" not in checked("How?", code, "js").text
 
 
+@pytest.mark.parametrize(
+    "code",
+    [
+        "def water_bed(litres):\n    bed.addValve(litres)\nwater_bed(valve)",
+        'bed.addValve("--soak-time")\ndef water(soak_time: int):\n    bed.addValve(soak_time)',
+    ],
+)
+def test_what_a_program_defines_is_marked_wherever_it_is_used(code):
+    draft = checked("How?", code, "python")
+    assert (code in draft.text, len(draft.unverified), draft.notice) == (True, 1, None)
+
+
+def test_an_option_that_the_program_does_not_take_is_removed():
+    code = 'bed.addValve("--soak-time")\ndef water(litres):\n    bed.addValve(litres)'
+    assert "--soak-time" not in checked("How?", code, "python").text
+
+
+@pytest.mark.parametrize(
+    ("code", "is_kept"),
+    [("drip use <your-firmware>", True), ("drip use <FloodBed>", False), ("drip <flood-bed></flood-bed>", False)],
+)
+def test_a_placeholder_claims_nothing_but_a_tag_does(code, is_kept):
+    assert (code in check(f"{OPENING} Run `{code}` [1].", BOOK, "How?").text) == is_kept
+
+
+@pytest.mark.parametrize(("folder", "is_kept"), [("leeks-valves/", True), ("leeks-cache/", False)])
+def test_a_folder_may_be_named_after_the_readers_project(folder, is_kept):
+    assert (folder in checked("My project is leeks.", f"drip add {folder}").text) == is_kept
+
+
+def test_an_example_without_the_option_at_hand_takes_no_ones_place():
+    book = [passage("Runs", "Each bed has its own key. `--soak` waits.\n\n```sh\ndrip run north bed --now\n```")]
+    texts = [
+        check(f"{OPENING}\n\n```sh\ndrip run north bed {option} 77\n```", book, "How?").text
+        for option in ("--now", "--soak")
+    ]
+    assert ["drip run" in text for text in texts] == [True, False]
+
+
 def test_an_example_that_only_shares_a_line_takes_no_ones_place():
     draft = checked("How?", "pump.setPressure(high, low, fast, slow);\nbed.addValve(valve);", "js")
     assert (draft.text, "removed" in draft.notice) == (OPENING, True)

@@ -11,6 +11,7 @@ from askbook.answering.grounding.evidence import FIGURE, Evidence, holds
 _PLACEHOLDER = r"(?<![^\W_])(?:<[\w -]{1,40}>|\{[\w-]{1,40}\})"
 _ANY_NUMBER = r"\d[\d.]{0,12}"
 _ASSIGNMENT = re.compile(r"(?m)^[ \t]{0,40}((?:const|let|var) )?\[?(\w+(?:, \w+){0,5})\]?(?:: [^=\n]{1,80})? :?= ")
+_DEFINITION = re.compile(r"\b(?:class (\w+)|(?:def|func|function) (\w+) ?(?:\(([^()]{0,300})\))?)")
 _LONGEST_WORD = 120  # characters
 _MOST_FIGURES = 8  # in a paste that has more, almost any figure would follow from one of them
 # From one unit of time or size to another.
@@ -25,6 +26,24 @@ def variables_of(code: str) -> set[str]:
         names |= {name for name in targets.split(", ") if name.isidentifier() and (keyword or holds(rest, name))}
     # One that is passed on under its own name is an option too.
     return {n for n in names if not any(key in rest for key in (f"{n}:", f"{n}=", f".{n}", f"{{ {n}", f"{n} }}"))}
+
+
+def defined_in(code: str) -> set[str]:
+    """Its classes, functions and parameters. Any of them may be one that the library is meant to look for."""
+    names = (name for found in _DEFINITION.findall(code) for name in (*found[:2], *found[2].split(",")))
+    return {own[0] for name in names if (own := re.match(r"\w+", name.strip(" *\n")))}
+
+
+def is_placeholder(word: str, code: str) -> bool:
+    """As in `mount <volume-id>`. It claims nothing, unlike an element's tag."""
+    return "</" not in code and word.islower() and any(f"{before}<{word}>" in code for before in " =")
+
+
+def is_readers_folder(word: str, evidence: Evidence) -> bool:
+    """As `acme-project/` is, for their "acme" and the book's `demo-project/`."""
+    parts = word.removesuffix("/").split("-") if word.endswith("/") else []
+    theirs = [part for part in parts if evidence.from_reader(part)]
+    return bool(theirs) and all(part in theirs or evidence.in_book(part) for part in parts)
 
 
 def is_readers(word: str, evidence: Evidence) -> bool:

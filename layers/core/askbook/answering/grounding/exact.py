@@ -2,16 +2,19 @@
 
 import html
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 from itertools import pairwise
 from typing import Literal
 
 from askbook.answering.grounding.adapted import (
+    defined_in,
     filled_pattern,
+    is_placeholder,
     is_readers,
     is_readers_class,
+    is_readers_folder,
     may_be_derived,
     may_suit_their_amount,
     parts_of,
@@ -27,7 +30,6 @@ _IDENTIFIER = re.compile(r"(?a)(?<![\w.@-])(?<!\w/)(?:--[a-z][\w-]+|\d*[A-Za-z][
 _CODE_WORD = re.compile(r"(?:(?!->)[^\s:=,;()\[\]{}<>\"'`|&?\\])+")
 _SHELLS = ("", "sh", "bash", "zsh", "shell", "console", "powershell")  # in which any word may be a command
 _SAME_EXAMPLE = 0.5  # the share of a block's words that the book's has in the same order
-_DEFINES = ("def", "func", "function", "class")
 _COMMENT = re.compile(r"(?:^|\s)(?:#|//)(?:\s.*|$)")
 
 
@@ -45,7 +47,7 @@ class CodeMatch:
     fault: Fault | None
     adapted: bool
     blocks: tuple[tuple[int, Block], ...]  # the book's blocks that it draws on, with their passages, closest first
-    is_alike: bool = False  # the closest is the same example, and does not merely share a line with it
+    is_alike: bool = False  # the closest is the same example with the same options, and shares more than a line
 
 
 def without_unknown_links(line: str, evidence: Evidence) -> str:
@@ -99,11 +101,14 @@ def match_code(code: str, language: str, evidence: Evidence, cited: Sequence[int
             left -= set(own)
     copied = any("\n".join(["", *lines, ""]) in "\n".join(["", *own, ""]) for _, _, own in blocks)
     inline = [(n, block) for n, block in evidence.blocks if block.kind != "code" and holds(block.text, " ".join(lines))]
-    faults = [_code_fault(line, evidence, in_program=language not in _SHELLS) for line in lines if line in left]
+    defined, in_program = defined_in(code), language not in _SHELLS
+    faults = [_code_fault(line, evidence, defined, in_program=in_program) for line in lines if line in left]
     faults += [name_fault(comment[0], evidence) for line in code.split("\n") if (comment := _COMMENT.search(line))]
     if inline and not copied:
         return CodeMatch(worst(faults), adapted=False, blocks=(inline[0],))
-    is_alike = bool(used) and likeness[used[0][1].text] >= _SAME_EXAMPLE
+    options = [word for word in _code_words(" ".join(lines)) if word.startswith("--") and evidence.in_book(word)]
+    closest = used[0][1].text if used else ""
+    is_alike = likeness.get(closest, 0.0) >= _SAME_EXAMPLE and all(holds(closest, option) for option in options)
     # Prose cannot show how several lines are nested.
     used = used or (_describing(lines[0], evidence)[:1] if len(lines) == 1 else [])
     return CodeMatch(worst(faults), adapted=not copied, blocks=tuple(used), is_alike=is_alike)
@@ -123,19 +128,23 @@ def match_formula(tex: str, evidence: Evidence) -> CodeMatch:
     return CodeMatch(None if found else Fault("doubtful", "the formula is not in the passages"), False, (*found[:1],))
 
 
-def _code_fault(code: str, evidence: Evidence, *, in_program: bool = False) -> Fault | None:
+def _code_fault(
+    code: str, evidence: Evidence, defined: Collection[str] = (), *, in_program: bool = False
+) -> Fault | None:
     """Every word must be known. Words that are new neighbours make code that nobody has tried."""
     # `rm -r /tmp/x` does not hold `rm -r /`.
     if (evidence.in_book(code) and not code.endswith(" /")) or (holds(evidence.reader, code) and code[0] != "-"):
         return None
     words, faults = _code_words(code), []
-    for word in words:
+    for word in (word for word in words if in_program or not is_placeholder(word, code)):
         if word.startswith("--") and not evidence.in_book(word) and evidence.from_reader(word):
             faults.append(Fault("doubtful", f"only the reader names the option {word}"))
         # What is called may be a function that the model made of the question's words.
         elif not (_is_known(word, evidence) or (is_readers_class(word, evidence) and f"{word}(" not in code)):
             doubt = Fault("doubtful", f'"{word}" is not in the passages')
-            is_example = _may_be_an_example(word, words, code, evidence, in_program=in_program)
+            # A program may declare an option of its own, which it then takes as a parameter.
+            is_own = word.lstrip("-").replace("-", "_") in defined
+            is_example = is_own or _may_be_an_example(word, words, code, evidence, in_program=in_program)
             faults.append(doubt if is_example else _unknown("code", word, evidence))
     untried = _new_neighbours(words, code, evidence)
     faults += [Fault("doubtful", f"the passages never put {first} with {second}") for first, second in untried]
@@ -170,7 +179,7 @@ def _may_be_an_example(word: str, words: Sequence[str], code: str, evidence: Evi
         (is_free and word.isalpha() and word[1:].islower())  # a keyword, a variable or a message
         or (is_quoted and word.replace("-", "").isalpha() and word[0] != "-" and (word.isupper() or word.islower()))
         or (is_quoted and in_program and word.startswith("/") and not word.startswith("//"))  # a route or a file
-        or any(first in _DEFINES and second == word for first, second in pairwise(words))
+        or is_readers_folder(word, evidence)
         or (word[-1].isdigit() and (name := word[:-1].rstrip("-_")).isalpha() and _is_known(name, evidence))  # host3
         or may_suit_their_amount(word, evidence)
     )
