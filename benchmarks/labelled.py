@@ -21,6 +21,7 @@ TIDY_SETS = ("openstax-biology", "mtrag-cloud", "squad2-dev", "clapnq-dev")
 TUNING_BOOKS = ("pnpm", "redux-toolkit", "typeorm", "navidrome")
 ASIDE_BOOKS = ("react-router", "paperless-ngx", "testing-library", "prettier")
 PASTE_BOOKS = ("ollama", "sveltekit", "pyodide")  # the pastes on other books were tuned on
+ENTRY_BOOKS = ("robotics-book", "navidrome", "dashy", "frigate-docs", "ntfy", "pyodide", "pnpm", "fiber")
 LANGUAGE_BOOKS = ("es", "hi", "ja", "ru", "th")
 XQUAD_SETS = ("xquad/en", "xquad/de", "xquad/ar", "xquad/zh")
 READ_CHARS = 2500  # what a reader will look through
@@ -95,6 +96,11 @@ def later_turns(name: str, kind: Literal["follows", "opens"]) -> list[Labelled]:
 def aside_questions(name: str) -> list[Labelled]:
     """Model-labelled, on a book that nothing was tuned on."""
     return [_natural(row) for row in read_rows(_OWN / "natural-questions-aside.jsonl") if row["book"] == name]
+
+
+def entry_questions(name: str) -> list[Labelled]:
+    """Model-labelled. Each is answered by one entry of a troubleshooting list, and none was tuned on."""
+    return [_natural(row) for row in read_rows(_OWN / "entry-questions.jsonl") if row["book"] == name]
 
 
 def pasted_errors(data: Path, name: str) -> list[Labelled]:

@@ -30,6 +30,7 @@ SETS = {
     "natural": labelled.NATURAL_SETS,
     "aside": labelled.ASIDE_BOOKS,
     "pastes": labelled.PASTE_BOOKS,
+    "entries": labelled.ENTRY_BOOKS,
     "tidy": labelled.TIDY_SETS,
     "prompts": labelled.NATURAL_SETS,
     "xquad": labelled.XQUAD_SETS,
@@ -167,6 +168,7 @@ def measure(args: argparse.Namespace, kind: str, name: str, profile: str) -> Fig
         "tidy": lambda: labelled.tidy_questions(data, name, half),
         "aside": lambda: labelled.aside_questions(name),
         "pastes": lambda: labelled.pasted_errors(data, name),
+        "entries": lambda: labelled.entry_questions(name),
         "xquad": lambda: labelled.language_questions(data, name, half),
         "languages": lambda: labelled.language_questions(data, name, half),
         "own": lambda: labelled.own_questions(name),
@@ -179,7 +181,7 @@ def measure(args: argparse.Namespace, kind: str, name: str, profile: str) -> Fig
             return prompt_figures(labels, models)
         with haystack(models.index(), args.work / "haystack") if with_peer else nullcontext() as peer:
             trials = run(labels, models, peer, show=args.show)
-        unrelated = labelled.off_topic_for(data, name, half) if kind not in ("own", "aside", "pastes") else []
+        unrelated = [] if kind in ("own", "aside", "pastes", "entries") else labelled.off_topic_for(data, name, half)
         unrelated += labelled.everyday_questions("en", half)[-50:] if kind in ("natural", "aside") else []
         own = tidy_figures(trials, models) if kind == "tidy" else natural_figures(trials, models.index())
         return own | shared_figures(trials, run(unrelated, models, None))
