@@ -75,7 +75,7 @@ def natural_questions(data: Path, name: str, half: Half = "all") -> list[Labelle
 
 def own_questions(name: str) -> list[Labelled]:
     """Model-labelled, and kept here. All are for tuning."""
-    natural = [_natural(row) for row in read_rows(_OWN / "natural-questions.jsonl") if row["book"] == name]
+    natural = _on_book(name, _OWN / "natural-questions.jsonl")
     tidy = [row for row in read_rows(_OWN / "docs-questions.jsonl") if row["book"] == name]
     return natural + [_natural(row | {"needs": [row["answers"]] if row["answers"] else []}) for row in tidy]
 
@@ -95,23 +95,23 @@ def later_turns(name: str, kind: Literal["follows", "opens"]) -> list[Labelled]:
 
 def aside_questions(name: str) -> list[Labelled]:
     """Model-labelled, on a book that nothing was tuned on."""
-    return [_natural(row) for row in read_rows(_OWN / "natural-questions-aside.jsonl") if row["book"] == name]
+    return _on_book(name, _OWN / "natural-questions-aside.jsonl")
 
 
 def entry_questions(name: str) -> list[Labelled]:
     """Model-labelled. Each is answered by one entry of a troubleshooting list, and none was tuned on."""
-    return [_natural(row) for row in read_rows(_OWN / "entry-questions.jsonl") if row["book"] == name]
+    return _on_book(name, _OWN / "entry-questions.jsonl")
 
 
 def pasted_errors(data: Path, name: str) -> list[Labelled]:
-    return [_natural(row) for row in read_rows(data / "pastes.jsonl") if row["book"] == name]
+    return _on_book(name, data / "pastes.jsonl")
 
 
 def language_questions(data: Path, name: str, half: Half = "all") -> list[Labelled]:
     """In the language that the book is named after."""
     if name in XQUAD_SETS:
         return natural_questions(data, name, half)
-    return [_natural(row) for row in read_rows(_OWN / "other-languages.jsonl", half) if row["book"] == name]
+    return _on_book(name, _OWN / "other-languages.jsonl", half)
 
 
 def tidy_questions(data: Path, name: str, half: Half = "all") -> list[Labelled]:
@@ -154,6 +154,10 @@ def tokens(text: str) -> list[str]:
 
 def holds(text: str, phrase: str) -> bool:
     return f" {' '.join(tokens(phrase))} " in f" {' '.join(tokens(text))} "
+
+
+def _on_book(name: str, path: Path, half: Half = "all") -> list[Labelled]:
+    return [_natural(row) for row in read_rows(path, half) if row["book"] == name]
 
 
 def _natural(row: dict) -> Labelled:
