@@ -37,7 +37,8 @@ def lines_of(chunk: Chunk, analyser: Analyser) -> tuple[Line, ...]:
         for markdown in filter(str.strip, pieces_of(block, chunk.language)):
             text = markdown.strip() if is_code else _shown(markdown, block)
             words = frozenset([*label, *analyser.words(text), *symbols(markdown)])
-            own = analyser.words(plain_inline(_label(markdown, block))[:_LONGEST_LABEL])
+            entry = _label(markdown, block)
+            own = analyser.words(plain_inline(entry)[:_LONGEST_LABEL]) if entry else ()
             lines.append(Line(position, markdown, text, words, is_code, tuple(own)))
     return tuple(line for line in lines if line.text)
 
