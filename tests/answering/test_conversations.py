@@ -259,13 +259,19 @@ def test_more_shows_the_whole_page_before_it_says_that_is_all(asks, sample_model
     assert all(block.text in shown for chunk in index.page_chunks([page.page_id]) for block in chunk.blocks)
 
 
-def test_two_subjects_are_compared(sample_models):
+def test_two_subjects_are_compared(asks):
+    asks("What is a topic?"), asks("What is a service?")
+    answer = asks("compare the two")
+    assert answer.sources
+    assert {"topic", "service"} <= set(answer.standalone.replace("?", "").split())
+
+
+def test_a_comparison_of_two_passages_that_were_shown_cites_both(sample_models):
     asks = Reader(sample_models)
     asks("What is a topic?"), asks("What is a service?")
     answer = asks("compare the two")
     assert (answer.status, answer.text) == ("success", f"{Phrase.BOTH_ABOVE.english} [1][2]")
     assert {place.partition("#")[2] for place in places(answer)} == {"topics", "services"}
-    assert {"topic", "service"} <= set(answer.standalone.replace("?", "").split())
 
 
 @pytest.mark.parametrize(
